@@ -1,0 +1,1 @@
+"""Reading what users bring: fonts, images, label tables and text files."""

@@ -1,0 +1,1 @@
+"""Text as glyphforge sees it: items, character sets and Arabic-script joining."""
