@@ -1,5 +1,30 @@
-"""The one exception that stands for a user's mistake."""
+"""Errors that stand for a user's mistake, and the wording they share."""
+
+import difflib
+from collections.abc import Collection, Iterable
 
 
 class GlyphforgeError(Exception):
     """A problem the user can fix. The message names the cause and the fix."""
+
+
+class UnsupportedText(GlyphforgeError):
+    """One text cannot be drawn or encoded. The message is the reason; other texts go on."""
+
+
+class NotJudged(GlyphforgeError):
+    """A metric has nothing to say about these images. The message is the reason."""
+
+
+def choices(given: str, valid: Iterable[str]) -> str:
+    """A sentence with the nearest valid spelling, or else all of them."""
+    names = sorted(valid)
+    if nearest := difflib.get_close_matches(given, names, n=1):
+        return f"Did you mean {nearest[0]!r}?"
+    return f"The choices are: {', '.join(names)}." if names else "There are none."
+
+
+def some(items: Collection[str], limit: int = 20) -> str:
+    """The first few items of what may be a very long list."""
+    shown = " ".join(list(items)[:limit])
+    return shown if len(items) <= limit else f"{shown} and {len(items) - limit:,} more"

@@ -1,0 +1,85 @@
+"""How text sits in an image, and how one side of a recipe is fitted to the other."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from attrs import frozen
+from numpy.typing import NDArray
+from PIL import Image
+
+Ink = NDArray[np.uint8]
+"""An image, or a stack of them, with 0 for paper and 255 for full ink."""
+
+Unit = Literal["character", "ligature", "word"]
+
+
+@frozen
+class Placement:
+    """A scaling about the image's middle, then a shift right and down in shares of its side."""
+
+    scale_x: float = 1.0
+    scale_y: float = 1.0
+    shift_x: float = 0.0
+    shift_y: float = 0.0
+
+    def resample(self, ink: Ink) -> Ink:
+        """Move a square image. Fonts are drawn in place instead, which is sharper."""
+        if self == Placement():
+            return ink
+        side = len(ink)
+        left = side / 2 - side * (0.5 + self.shift_x) / self.scale_x
+        top = side / 2 - side * (0.5 + self.shift_y) / self.scale_y
+        moved = Image.fromarray(ink).transform(
+            (side, side),
+            Image.Transform.AFFINE,
+            (1 / self.scale_x, 0, left, 0, 1 / self.scale_y, top),
+            Image.Resampling.BICUBIC,
+        )
+        return np.asarray(moved)
+
+
+@frozen
+class Frame:
+    """What a dataset must give: squares of `size`, or for words that height at natural width."""
+
+    unit: Unit
+    size: int
+    language: str = ""
+    placement: Placement = Placement()
+
+    @property
+    def margin(self) -> int:
+        """Paper kept around a ligature or word, so that a generator can move its strokes."""
+        return self.size // 8
+
+
+def _centre_and_spread(inks: Sequence[Ink], axis: int) -> tuple[float, float]:
+    """The ink's mean position and standard deviation along an axis, averaged over images."""
+    profiles = np.stack([ink.sum(axis=1 - axis, dtype=np.int32) for ink in inks]).astype(float)
+    profiles /= np.maximum(profiles.sum(axis=1, keepdims=True), 1)
+    positions = (np.arange(profiles.shape[1]) + 0.5) / profiles.shape[1] - 0.5
+    centres = profiles @ positions
+    spreads = np.sqrt(np.maximum(profiles @ positions**2 - centres**2, 0))
+    return float(centres.mean()), float(spreads.mean())
+
+
+def fit_placement(source: Sequence[Ink], target: Sequence[Ink]) -> Placement:
+    """Give the source the target's mean ink centre and spread. It needs no pairs."""
+    scales, shifts = [], []
+    for axis in (1, 0):
+        source_centre, source_spread = _centre_and_spread(source, axis)
+        target_centre, target_spread = _centre_and_spread(target, axis)
+        scales.append(target_spread / source_spread)
+        shifts.append(target_centre - scales[-1] * source_centre)
+    return Placement(*(round(value, 4) for value in scales + shifts))
+
+
+def canvas(inks: Sequence[Ink], width: int) -> Ink:
+    """Stack images of one height, each centred in `width` columns. Wider ones lose both ends."""
+    stack = np.zeros((len(inks), inks[0].shape[0], width), np.uint8)
+    for row, ink in zip(stack, inks, strict=True):
+        kept = min(width, ink.shape[1])
+        to, start = (width - kept) // 2, (ink.shape[1] - kept) // 2
+        row[:, to : to + kept] = ink[:, start : start + kept]
+    return stack
