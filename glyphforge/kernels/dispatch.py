@@ -1,0 +1,108 @@
+"""Chooses between an op's PyTorch body and its Triton twin."""
+
+import contextlib
+import functools
+import importlib
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any, Literal, ParamSpec, TypeVar, cast
+
+import torch
+
+from glyphforge.kernels.agreement import run_and_compare, signature
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+@dataclass
+class _Switches:
+    reference: bool = False
+    interpreter: bool = False
+    compared: set[Hashable] | None = None
+
+
+# Process-wide, not per thread: on CUDA, autograd runs backward on threads of its own.
+_switches = _Switches()
+
+
+@contextlib.contextmanager
+def _switched(name: str, value: object) -> Iterator[None]:
+    previous = getattr(_switches, name)
+    setattr(_switches, name, value)
+    try:
+        yield
+    finally:
+        setattr(_switches, name, previous)
+
+
+def use_reference() -> AbstractContextManager[None]:
+    """Force the PyTorch path on every device."""
+    return _switched("reference", True)
+
+
+def checked() -> AbstractContextManager[None]:
+    """Compare each Triton op with PyTorch, once per shape and dtype, and raise if they disagree.
+
+    The comparison synchronises, so it cannot run while a CUDA graph is being captured.
+    """
+    return _switched("compared", set())
+
+
+@contextlib.contextmanager
+def use_interpreter() -> Iterator[None]:
+    """For tests: run the Triton kernels on CPU tensors, under Triton's slow interpreter."""
+    from glyphforge.kernels.interpreter import interpreting
+
+    with interpreting(), _switched("interpreter", True):
+        yield
+
+
+def reference_forced() -> bool:
+    """Whether to keep to stock ops: on request, and for tracers, which cannot see into ours."""
+    return _switches.reference or torch.compiler.is_compiling() or torch.jit.is_tracing()
+
+
+@functools.cache
+def _triton_imports() -> bool:
+    try:
+        importlib.import_module("triton")
+    except ImportError:
+        return False
+    return True
+
+
+def backend(device: torch.device | str) -> Literal["triton", "pytorch"]:
+    """The implementation that tensors on `device` get right now."""
+    if reference_forced():
+        return "pytorch"
+    on_cuda = torch.device(device).type == "cuda"
+    return "triton" if _switches.interpreter or (on_cuda and _triton_imports()) else "pytorch"
+
+
+def with_triton_twin(module: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """Send an op to the function of the same name in `module` wherever Triton is the backend.
+
+    The op's first argument is a tensor, and decides the device.
+    """
+
+    def decorate(reference: Callable[P, R]) -> Callable[P, R]:
+        @functools.wraps(reference)
+        def op(*args: Any, **options: Any) -> Any:
+            if backend(args[0].device) == "pytorch":
+                return reference(*args, **options)
+            twins = importlib.import_module(f"{__package__}.{module}")
+            twin = getattr(twins, reference.__name__)
+            # Triton launches on the current device, whichever one holds the tensors.
+            with torch.cuda.device_of(args[0]):
+                compared = _switches.compared
+                if compared is None or (key := signature(reference, args, options)) in compared:
+                    return twin(*args, **options)
+                result = run_and_compare(twin, reference, args, options)
+                compared.add(key)
+                return result
+
+        return cast(Callable[P, R], op)
+
+    return decorate
