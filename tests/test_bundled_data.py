@@ -1,0 +1,61 @@
+from importlib.resources import files
+
+import pytest
+import uharfbuzz
+from fontTools.ttLib import TTFont
+from glyphforge_builtin.strokes import STROKES, stroke_sequences
+
+from glyphforge.text.arabic import ligatures
+from glyphforge.text.charsets import charset
+
+BUNDLE = files("glyphforge") / "bundled"
+LATIN_1 = [chr(code) for code in (*range(0x20, 0x7F), *range(0xA0, 0x100))]
+
+
+@pytest.mark.parametrize(
+    ("file_name", "texts"),
+    [
+        ("noto-sans-sc.otf", charset("gb2312") + LATIN_1),
+        ("noto-sans-tc.otf", charset("big5-1")),
+        ("kai.ttf", charset("gb2312")),
+        ("noto-nastaliq-urdu.ttf", charset("urdu-2000")),
+        ("noto-naskh-arabic.ttf", charset("urdu-2000")),
+    ],
+)
+def test_font_covers_its_charset_and_says_that_it_is_modified(file_name, texts):
+    with TTFont(BUNDLE / "fonts" / file_name, lazy=True) as font:
+        assert set(map(ord, "".join(texts))) <= set(font.getBestCmap())
+        assert "modified for glyphforge on" in font["name"].getDebugName(10)
+
+
+@pytest.mark.parametrize("file_name", ["noto-nastaliq-urdu.ttf", "noto-naskh-arabic.ttf"])
+def test_arabic_fonts_keep_their_joining_features(file_name):
+    face = uharfbuzz.Face((BUNDLE / "fonts" / file_name).read_bytes())
+    script = face.get_table_script_tags("GSUB").index("arab")
+    assert {"init", "medi", "fina", "rlig"} <= set(face.get_language_feature_tags("GSUB", script))
+
+
+def test_bundle_is_under_12_mb():
+    assert sum(path.stat().st_size for path in BUNDLE.rglob("*")) < 12e6
+
+
+def test_urdu_ranking_holds_distinct_single_ligatures():
+    ranking = charset("urdu-2000")
+    assert len(set(ranking)) == 2000
+    assert ranking[0] == "ا"
+    assert all(ligatures(entry) == [entry] and entry.isalpha() for entry in ranking)
+
+
+def test_stroke_table_uses_all_32_types_and_covers_the_common_characters():
+    sequences = stroke_sequences()
+    assert len(sequences) == 9504
+    assert {stroke for strokes in sequences.values() for stroke in strokes} == set(range(32))
+    assert len({frozenset(sequences[character]) for character in charset("gb2312-1")}) == 1354
+
+
+@pytest.mark.parametrize(
+    ("character", "names"),
+    [("十", "横 竖"), ("心", "点 卧钩 点 点"), ("了", "横钩 竖钩"), ("飞", "横斜钩 撇 点")],
+)
+def test_strokes_are_in_writing_order(character, names):
+    assert [STROKES[stroke] for stroke in stroke_sequences()[character]] == names.split()
