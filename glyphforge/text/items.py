@@ -1,0 +1,50 @@
+"""Bring text to one spelling, and split it into the items that a model draws."""
+
+import unicodedata
+from typing import Literal
+
+import regex
+
+Unit = Literal["character", "word", "line"]
+
+# Soft hyphen, zero-width space, word joiner and BOM, then direction marks and variation selectors.
+_INVISIBLE = regex.compile(r"[\u00ad\u200b\u2060\ufeff\p{Bidi_Control}\p{Variation_Selector}]")
+_PRESENTATION_FORM = regex.compile(r"[\ufb50-\ufdff\ufe70-\ufefc]")
+_ARABIC_TO_URDU = str.maketrans(
+    {
+        "\N{ARABIC LETTER YEH}": "\N{ARABIC LETTER FARSI YEH}",
+        "\N{ARABIC LETTER ALEF MAKSURA}": "\N{ARABIC LETTER FARSI YEH}",
+        "\N{ARABIC LETTER KAF}": "\N{ARABIC LETTER KEHEH}",
+        "\N{ARABIC LETTER HEH}": "\N{ARABIC LETTER HEH GOAL}",
+        "\N{ARABIC LETTER TEH MARBUTA}": "\N{ARABIC LETTER TEH MARBUTA GOAL}",
+    }
+)
+_JOINERS = "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"
+
+
+def normalize(text: str, language: str = "") -> str:
+    """Return text in NFC and base letters, without characters that neither draw nor affect joining.
+
+    With `language="ur"`, Arabic letters become the Urdu ones that they stand in for.
+    """
+    text = _INVISIBLE.sub("", text)
+    # NFKC only here: elsewhere it would rewrite full-width forms, radicals and fractions.
+    # It puts a space before a mark's isolated form, which would split the word.
+    text = _PRESENTATION_FORM.sub(lambda form: unicodedata.normalize("NFKC", form[0]).strip(), text)
+    text = unicodedata.normalize("NFC", text)
+    if language == "ur":
+        # Compose before folding, as only the Arabic yeh takes a hamza, and after, for heh goal.
+        text = unicodedata.normalize("NFC", text.translate(_ARABIC_TO_URDU))
+    return text
+
+
+def split_items(text: str, unit: Unit, language: str = "") -> list[str]:
+    """Split text into normalised characters, words or lines, keeping order and repeats."""
+    text = normalize(text, language)
+    if unit == "character":
+        items = list("".join(text.split()))
+    elif unit == "word":
+        items = text.split()
+    else:
+        items = [" ".join(line.split()) for line in text.splitlines()]
+    return [item for item in items if item.strip(_JOINERS + " ")]
