@@ -1,6 +1,22 @@
 """Fused ops: Triton on CUDA, PyTorch everywhere else. Triton is imported on first need."""
 
+from glyphforge.kernels.critic import (
+    CriticOutputs,
+    critic_with_gradient,
+    gradient_penalty,
+    penalty_path,
+)
 from glyphforge.kernels.dispatch import backend, checked, use_interpreter, use_reference
 from glyphforge.kernels.norm import FusedNorm
 
-__all__ = ["FusedNorm", "backend", "checked", "use_interpreter", "use_reference"]
+__all__ = [
+    "CriticOutputs",
+    "FusedNorm",
+    "backend",
+    "checked",
+    "critic_with_gradient",
+    "gradient_penalty",
+    "penalty_path",
+    "use_interpreter",
+    "use_reference",
+]

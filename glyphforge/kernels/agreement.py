@@ -1,6 +1,6 @@
 """Decides whether a Triton op agrees with its PyTorch reference."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import torch
@@ -14,24 +14,21 @@ _SLACK = 4
 _SUMMATION_ROUNDINGS = 256
 
 
-def signature(op: Callable[..., Any], args: Sequence[Any], options: Mapping[str, Any]) -> Hashable:
+def signature(op: Callable[..., Any], args: Sequence[Any]) -> Hashable:
     """Equal for two calls that exercise the same kernels in the same way."""
     described = [(arg.shape, arg.dtype) if isinstance(arg, Tensor) else arg for arg in args]
-    return op, *described, *options.items()
+    return op, *described
 
 
 def run_and_compare(
-    twin: Callable[..., Any],
-    reference: Callable[..., Any],
-    args: Sequence[Any],
-    options: Mapping[str, Any],
+    twin: Callable[..., Any], reference: Callable[..., Any], args: Sequence[Any]
 ) -> Any:
     """Return `twin`'s result, once it and the arguments it wrote to match the reference's."""
     # The references get copies, so buffers and running statistics are written once.
     with torch.autocast(args[0].device.type, enabled=False):
-        rounded = _outcome_on_copies(reference, args, options, None)
-        exact = _outcome_on_copies(reference, args, options, torch.float64)
-    result = twin(*args, **options)
+        rounded = _outcome_on_copies(reference, args, None)
+        exact = _outcome_on_copies(reference, args, torch.float64)
+    result = twin(*args)
     for ours, theirs, truth in zip(_tensors(result, args), rounded, exact, strict=True):
         if problem := disagreement(ours, theirs, truth):
             raise GlyphforgeError(
@@ -60,13 +57,10 @@ def disagreement(ours: Tensor, theirs: Tensor, truth: Tensor) -> str | None:
 
 
 def _outcome_on_copies(
-    op: Callable[..., Any],
-    args: Sequence[Any],
-    options: Mapping[str, Any],
-    dtype: torch.dtype | None,
+    op: Callable[..., Any], args: Sequence[Any], dtype: torch.dtype | None
 ) -> list[Tensor]:
-    copies = [arg.to(dtype, copy=True) if isinstance(arg, Tensor) else arg for arg in args]
-    return _tensors(op(*copies, **options), copies)
+    copies = [arg.to(dtype=dtype, copy=True) if isinstance(arg, Tensor) else arg for arg in args]
+    return _tensors(op(*copies), copies)
 
 
 def _tensors(result: Any, args: Sequence[Any]) -> list[Tensor]:

@@ -6,14 +6,13 @@ import importlib
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any, Literal, ParamSpec, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
 import torch
 
 from glyphforge.kernels.agreement import run_and_compare, signature
 
-P = ParamSpec("P")
-R = TypeVar("R")
+Op = TypeVar("Op", bound=Callable[..., Any])
 
 
 @dataclass
@@ -61,7 +60,8 @@ def use_interpreter() -> Iterator[None]:
 
 def reference_forced() -> bool:
     """Whether to keep to stock ops: on request, and for tracers, which cannot see into ours."""
-    return _switches.reference or torch.compiler.is_compiling() or torch.jit.is_tracing()
+    tracing: bool = torch.jit.is_tracing()  # type: ignore[attr-defined, no-untyped-call]
+    return _switches.reference or torch.compiler.is_compiling() or tracing
 
 
 @functools.cache
@@ -81,28 +81,28 @@ def backend(device: torch.device | str) -> Literal["triton", "pytorch"]:
     return "triton" if _switches.interpreter or (on_cuda and _triton_imports()) else "pytorch"
 
 
-def with_triton_twin(module: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
+def with_triton_twin(module: str) -> Callable[[Op], Op]:
     """Send an op to the function of the same name in `module` wherever Triton is the backend.
 
-    The op's first argument is a tensor, and decides the device.
+    Ops take positional arguments only. The first is a tensor, and decides the device.
     """
 
-    def decorate(reference: Callable[P, R]) -> Callable[P, R]:
+    def decorate(reference: Op) -> Op:
         @functools.wraps(reference)
-        def op(*args: Any, **options: Any) -> Any:
+        def op(*args: Any) -> Any:
             if backend(args[0].device) == "pytorch":
-                return reference(*args, **options)
+                return reference(*args)
             twins = importlib.import_module(f"{__package__}.{module}")
             twin = getattr(twins, reference.__name__)
             # Triton launches on the current device, whichever one holds the tensors.
             with torch.cuda.device_of(args[0]):
                 compared = _switches.compared
-                if compared is None or (key := signature(reference, args, options)) in compared:
-                    return twin(*args, **options)
-                result = run_and_compare(twin, reference, args, options)
+                if compared is None or (key := signature(reference, args)) in compared:
+                    return twin(*args)
+                result = run_and_compare(twin, reference, args)
                 compared.add(key)
                 return result
 
-        return cast(Callable[P, R], op)
+        return cast(Op, op)
 
     return decorate

@@ -1,3 +1,5 @@
+# torch leaves Function.apply untyped.
+# mypy: disable-error-code="no-untyped-call"
 """The residual path as one module: normalise, ReLU, skip, reflection padding."""
 
 from typing import Any, Literal
@@ -112,7 +114,7 @@ class _FusedNorm(torch.autograd.Function):
                 grads = _differentiable_backward(x, weight, bias, grad, ctx.halo, ctx.spec)
             else:
                 x_grad, affine_grad, skip_grad = norm_backward(
-                    x, channels_last(grad), weight, stats, rectified, ctx.halo, ctx.spec
+                    x, channels_last(grad), weight, bias, stats, rectified, ctx.halo, ctx.spec
                 )
                 grads = (x_grad, *affine_grad, skip_grad)
         return *grads, None, None, None

@@ -3,8 +3,8 @@
 Instance norm is batch norm on one sample at a time. That stays channels-last, which stock instance
 norm does not, and avoids group norm, whose channels-last backward is far slower.
 
-`stats` is (4, groups, C): mean, 1/std, and the scale and shift that turn x into the norm's output.
-A group is one sample for instance norm and the whole batch for batch norm.
+`stats` is (2, groups, C): the mean and 1/std. A group is one sample for instance norm and the whole
+batch for batch norm.
 """
 
 import torch
@@ -38,10 +38,7 @@ def norm_forward(
         y.relu_()
     if skip is not None:
         y.add_(crop(skip, halo_of(skip, x)))
-    mean, rstd = torch.stack(means), torch.stack(rstds)
-    scale = rstd * weight
-    stats = torch.stack([mean, rstd, scale, torch.addcmul(bias, mean, scale, value=-1)])
-    return _reflect(y, spec.pad), stats
+    return _reflect(y, spec.pad), torch.stack(means + rstds).view(2, len(parts), -1)
 
 
 @with_triton_twin("norm_triton")
@@ -49,6 +46,7 @@ def norm_backward(
     x: Tensor,
     grad: Tensor,
     weight: Tensor,
+    bias: Tensor,
     stats: Tensor,
     rectified: Tensor | None,
     halo: int | None,
@@ -63,8 +61,9 @@ def norm_backward(
     if rectified is not None:
         grad = aten.threshold_backward(grad, crop(rectified, spec.pad), 0)
     elif spec.relu:
-        scale, shift = stats[2:, :, :, None, None]
-        grad = grad * (torch.addcmul(shift, x, scale) > 0)
+        mean, rstd = stats[..., None, None]
+        y = torch.addcmul(bias[:, None, None], x - mean, rstd * weight[:, None, None])
+        grad = grad * (y > 0)
     groups = zip(_groups(grad, spec), _groups(x, spec), stats[0], stats[1], strict=True)
     grads = [
         aten.native_batch_norm_backward.default(

@@ -1,0 +1,50 @@
+"""The pointwise steps of the gradient-penalty schedule, in PyTorch.
+
+All maps are dense and channels-last. `out` is a run of rows in one of the schedule's buffers.
+"""
+
+import torch
+from torch import Tensor
+
+from glyphforge.kernels.dispatch import with_triton_twin
+from glyphforge.kernels.layout import sum_dtype
+
+aten = torch.ops.aten
+
+
+def interpolated(real: Tensor, fake: Tensor, mix: Tensor) -> Tensor:
+    return torch.lerp(fake.to(mix.dtype), real.to(mix.dtype), mix)
+
+
+@with_triton_twin("critic_triton")
+def stack_inputs(real: Tensor, fake: Tensor, mix: Tensor, out: Tensor) -> None:
+    """Write the batch `[interpolate, real, fake]`."""
+    for rows, images in zip(out.chunk(3), (interpolated(real, fake, mix), real, fake), strict=True):
+        rows.copy_(images)
+
+
+@with_triton_twin("critic_triton")
+def bias_leaky_relu(x: Tensor, bias: Tensor | None, slope: float, out: Tensor) -> None:
+    aten.leaky_relu.out(x if bias is None else x + bias[:, None, None], slope, out=out)
+
+
+@with_triton_twin("critic_triton")
+def mask(x: Tensor, activation: Tensor, slope: float, out: Tensor) -> None:
+    """Multiply by LeakyReLU's derivative, which the sign of its output gives."""
+    aten.leaky_relu_backward.grad_input(x, activation, slope, True, grad_input=out)
+
+
+@with_triton_twin("critic_triton")
+def mask_with_bias_grad(x: Tensor, activation: Tensor, slope: float, out: Tensor) -> Tensor:
+    """`mask`, also returning the sum of `out` per channel."""
+    aten.leaky_relu_backward.grad_input(x, activation, slope, True, grad_input=out)
+    return out.sum((0, 2, 3))
+
+
+@with_triton_twin("critic_triton")
+def norms_and_tangent(gradient: Tensor) -> tuple[Tensor, Tensor]:
+    """For a (B, n) gradient: each row's norm, and t0, the derivative of mean((norm - 1)^2)."""
+    norms = torch.linalg.vector_norm(gradient, dim=1, keepdim=True, dtype=sum_dtype(gradient))
+    # The norm has no derivative at zero; like autograd, take 0 there.
+    direction = gradient / norms.where(norms != 0, 1)
+    return norms[:, 0], direction * ((norms - 1) * 2 / len(gradient))
