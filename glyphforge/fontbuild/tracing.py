@@ -1,0 +1,40 @@
+"""Turn a glyph image into an outline."""
+
+import numpy as np
+
+from glyphforge.errors import GlyphforgeError
+from glyphforge.fontbuild.curves import fit_contours
+from glyphforge.fontbuild.edges import find_edge, sharpen_corners
+from glyphforge.fontbuild.outline import Contour, Outline, Segment, tidy_contour
+from glyphforge.frames import Ink
+
+
+def trace(ink: Ink, box: tuple[float, float, float], speck: float = 0.014) -> Outline:
+    """Trace a square image (0 paper, 255 ink, row 0 on top) into smooth curves, lines and corners.
+
+    `box` is (left, top, side): the square that the image covers, in font units with y upwards.
+    Grey edge pixels place the outline between pixels, so do not threshold the image first.
+    Blots and pinholes with less area than a square of `speck` times the side are left out.
+    A blank image gives an outline without contours.
+    """
+    left, top, side = box
+    if ink.ndim != 2 or ink.shape[0] != ink.shape[1] or ink.dtype != np.uint8:
+        raise GlyphforgeError(
+            f"Cannot trace a {ink.dtype} array of shape {ink.shape}: pass one square uint8 image."
+        )
+    if not side > 0:
+        raise GlyphforgeError(f"Cannot trace into a box of side {side}: pass (left, top, side).")
+    edge = find_edge(ink, speck_area=(speck * len(ink)) ** 2)
+    if edge is None:
+        return Outline()
+    scale, bottom = side / len(ink), top - side
+
+    def in_font_units(segment: list[complex]) -> Segment:
+        return tuple(
+            (round(left + p.real * scale), round(bottom + p.imag * scale)) for p in segment
+        )
+
+    contours: list[Contour] = []
+    for segments in fit_contours(*sharpen_corners(edge)):
+        contours.extend(tidy_contour([in_font_units(segment) for segment in segments]))
+    return Outline(tuple(contours)).without_overlaps()
