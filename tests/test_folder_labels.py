@@ -112,6 +112,7 @@ def test_transcripts_beside_images_and_their_encoding(tmp_path):
     ("name", "table", "message"),
     [
         ("labels.csv", "a.png,x,y\n", "Add a header row"),
+        ("labels.csv", "file,writer\na.png,w1\n", "Add a header row"),
         ("labels.csv", "file,text\nb.png,x\n", "No image .* has a label"),
         ("labels.csv", 'file,text\na.png,"x\nb.png,y\n', "unclosed quote"),
         ("metadata.jsonl", '{"file_name": "a.png", "text": "x"}\n{"file_', "Line 2 of"),

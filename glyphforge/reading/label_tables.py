@@ -66,8 +66,12 @@ def read_table(path: Path, encoding: str | None, is_image: Callable[[str], bool]
     return rows
 
 
+def _column_name(cell: str) -> str:
+    return re.sub(r"[\s_-]", "", cell).lower()
+
+
 def _named_columns(header: Sequence[str]) -> _Columns | None:
-    names = [re.sub(r"[\s_-]", "", name).lower() for name in header]
+    names = [_column_name(cell) for cell in header]
     file, text, style = (
         next((names.index(alias) for alias in aliases if alias in names), None)
         for aliases in (_FILE_COLUMNS, _TEXT_COLUMNS, _STYLE_COLUMNS)
@@ -125,10 +129,13 @@ def _layout(path: Path, text: str, is_image: Callable[[str], bool]) -> tuple[str
             return delimiter, number + 1, columns
     # With no header, only two columns leave no doubt which one is the text.
     for delimiter, number, cells in tops:
-        if len(cells) >= 2 and not any(cells[2:]):
-            for file in (0, 1):
-                if is_image(cells[file]):
-                    return delimiter, number, _Columns(file, 1 - file, None, 2)
+        if len(cells) < 2 or any(cells[2:]):
+            continue
+        for file in (0, 1):
+            if is_image(cells[file]):
+                return delimiter, number, _Columns(file, 1 - file, None, 2)
+        if any(_column_name(cell) in _STYLE_COLUMNS for cell in cells):
+            break  # a header after all, and the other column holds writers
     raise GlyphforgeError(
         f"Cannot tell which columns of {path} hold the file name and the text. "
         "Add a header row that names them file_name and text (and writer, if there is one)."
