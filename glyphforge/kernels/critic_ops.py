@@ -6,7 +6,7 @@ All maps are dense and channels-last. `out` is a run of rows in one of the sched
 import torch
 from torch import Tensor
 
-from glyphforge.kernels.dispatch import with_triton_twin
+from glyphforge.kernels.dispatch import reference_forced, with_triton_twin
 from glyphforge.kernels.layout import sum_dtype
 
 aten = torch.ops.aten
@@ -25,19 +25,23 @@ def stack_inputs(real: Tensor, fake: Tensor, mix: Tensor, out: Tensor) -> None:
 
 @with_triton_twin("critic_triton")
 def bias_leaky_relu(x: Tensor, bias: Tensor | None, slope: float, out: Tensor) -> None:
-    aten.leaky_relu.out(x if bias is None else x + bias[:, None, None], slope, out=out)
+    biased = x if bias is None else x + bias[:, None, None]
+    if reference_forced():  # torch.compile refuses a channels-last `out=`, and fuses the copy away
+        out.copy_(aten.leaky_relu(biased, slope))
+    else:
+        aten.leaky_relu.out(biased, slope, out=out)
 
 
 @with_triton_twin("critic_triton")
 def mask(x: Tensor, activation: Tensor, slope: float, out: Tensor) -> None:
     """Multiply by LeakyReLU's derivative, which the sign of its output gives."""
-    aten.leaky_relu_backward.grad_input(x, activation, slope, True, grad_input=out)
+    _mask(x, activation, slope, out)
 
 
 @with_triton_twin("critic_triton")
 def mask_with_bias_grad(x: Tensor, activation: Tensor, slope: float, out: Tensor) -> Tensor:
     """`mask`, also returning the sum of `out` per channel."""
-    aten.leaky_relu_backward.grad_input(x, activation, slope, True, grad_input=out)
+    _mask(x, activation, slope, out)
     return out.sum((0, 2, 3))
 
 
@@ -48,3 +52,10 @@ def norms_and_tangent(gradient: Tensor) -> tuple[Tensor, Tensor]:
     # The norm has no derivative at zero; like autograd, take 0 there.
     direction = gradient / norms.where(norms != 0, 1)
     return norms[:, 0], direction * ((norms - 1) * 2 / len(gradient))
+
+
+def _mask(x: Tensor, activation: Tensor, slope: float, out: Tensor) -> None:
+    if reference_forced():  # as in bias_leaky_relu
+        out.copy_(aten.leaky_relu_backward(x, activation, slope, True))
+    else:
+        aten.leaky_relu_backward.grad_input(x, activation, slope, True, grad_input=out)

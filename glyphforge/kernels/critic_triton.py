@@ -43,6 +43,5 @@ def _bands(x: Tensor) -> int:
 
 
 def _launch_over_tiles(kernel: Any, slope: float, x: Tensor, *others: Tensor | None) -> None:
-    channels = x.shape[1]
-    grid = (_bands(x) * POINTWISE.columns(channels),)
-    kernel[grid](x, *others, pixel_count(x), SLOPE=slope, **POINTWISE.constants(channels))
+    grid = (_bands(x) * POINTWISE.columns(x.shape[1]),)
+    kernel[grid](x, *others, pixel_count(x), SLOPE=slope, **POINTWISE.constants(x))

@@ -30,7 +30,7 @@ def _prepare(x: Tensor, spec: NormSpec) -> _Launch:
         pixels=pixels,
         partials=x.new_empty((2, groups, splits, channels), dtype=dtype) if splits > 1 else None,
         totals=x.new_empty((2, groups, channels), dtype=dtype),
-        tile=tile.constants(channels),
+        tile=tile.constants(x),
         geometry={"H": height, "W": width, "PAD": spec.pad, "RELU": spec.relu},
     )
 

@@ -14,21 +14,20 @@ from glyphforge.errors import GlyphforgeError
 class Tile(NamedTuple):
     pixels: int
     channels: int
-    warps: int = 8
 
-    def constants(self, channels: int) -> dict[str, int]:
+    def constants(self, x: Tensor) -> dict[str, int]:
         return {
-            "C": channels,
+            "C": x.shape[1],
             "TILE_P": self.pixels,
             "TILE_C": self.channels,
-            "num_warps": self.warps,
+            # Two 16-byte loads a thread in bf16 and float32 alike. With four, backward spills.
+            "num_warps": 8 if x.element_size() == 2 else 16,
         }
 
     def columns(self, channels: int) -> int:
         return math.ceil(channels / self.channels)
 
 
-# Every tile gives a thread 16 values: two full-width loads in bf16, and far from spilling.
 # One stage: narrow, since only samples and channels can be spread over the multiprocessors.
 ONE_STAGE = Tile(pixels=256, channels=16)
 TWO_STAGE = Tile(pixels=128, channels=32)

@@ -32,6 +32,7 @@ SAMPLE = [
     (128, 16, True, OUTER, torch.bfloat16),
     (128, 16, False, OUTER, torch.bfloat16),
     (256, 16, True, INNER, torch.float32),
+    (64, 16, True, LAST, torch.float32),
     (256, 64, False, LAST, torch.bfloat16),
 ]
 ALL = itertools.product(

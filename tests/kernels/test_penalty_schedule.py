@@ -15,9 +15,17 @@ from kernel_helpers import (
     small_trunk,
 )
 from torch import nn
+from torch.fx.experimental.proxy_tensor import make_fx
 
 from glyphforge.errors import GlyphforgeError
-from glyphforge.kernels import FusedNorm, critic_with_gradient, gradient_penalty, penalty_path
+from glyphforge.kernels import (
+    FusedNorm,
+    critic_with_gradient,
+    gradient_penalty,
+    penalty_path,
+    use_reference,
+)
+from glyphforge.kernels.trunk import Layer
 
 OURS = (critic_with_gradient, gradient_penalty)
 AUTOGRAD = (critic_by_autograd, penalty_by_formula)
@@ -169,8 +177,6 @@ def test_the_penalty_is_finite_at_zero_norm(device):
 
 
 def test_each_layer_takes_one_weight_gradient_call(monkeypatch):
-    from glyphforge.kernels.trunk import Layer
-
     batches, weight_grad = [], Layer.weight_grad
 
     def counted(layer, delta, x, weight):
@@ -181,6 +187,20 @@ def test_each_layer_takes_one_weight_gradient_call(monkeypatch):
     _, terms = loss_terms(OURS, small_trunk().double(), PatchHead(6).double(), critic_batch())
     sum(terms).backward()
     assert batches == [9, 9]
+
+
+def test_the_schedule_can_be_traced_and_compiled_whole():
+    trunk, head = small_trunk().double(), PatchHead(6).double()
+
+    def step(*batch):
+        return gradients(sum(loss_terms(OURS, trunk, head, batch)[1]), trunk, head)
+
+    with use_reference():
+        graph = make_fx(step)(*critic_batch())
+    batch = critic_batch()
+    with torch.no_grad():
+        compiled = torch.compile(graph, backend="aot_eager", fullgraph=True)(*batch)
+    assert_exact(compiled, step(*batch))
 
 
 def hooked(module):
