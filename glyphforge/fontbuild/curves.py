@@ -16,12 +16,18 @@ _SHORTEST_SPLIT = 4  # points
 
 def fit_contours(edge: Edge, corners: Indices) -> list[list[list[complex]]]:
     """Per contour its segments: a line's end point, or a curve's handles and end point."""
-    around = edge.points[edge.around(2)]
-    tangents = unit(around[4] + around[3] - around[1] - around[0])
+    around = edge.points[edge.around(3)]
+    tangents = unit(around[4:].sum(0) - around[:3].sum(0))
     is_corner = np.zeros(len(tangents), bool)
     is_corner[corners] = True
 
+    # Where one line joins two corners, a shorter straight run would only break it up.
+    start, steps = _spans_between(edge, corners)
+    whole = is_corner[start] & is_corner[edge.step(start, steps)]
+    whole &= sag(edge, start, steps) < _LINE_TOLERANCE
     line_start, line_end = straight_runs(edge, corners)
+    needed = ~np.isin(edge.step(line_start, 1), edge.spans(start[whole], steps[whole])[0])
+    line_start, line_end = line_start[needed], line_end[needed]
     for knot in (line_start, line_end):
         tangents[knot] = unit(edge.points[line_end] - edge.points[line_start])
     start, steps = _spans_between(edge, np.concatenate([corners, line_start, line_end]))
@@ -43,7 +49,7 @@ def fit_contours(edge: Edge, corners: Indices) -> list[list[list[complex]]]:
         done = (error < _TOLERANCE) | (steps < _SHORTEST_SPLIT)
         segments.update(zip(start[done].tolist(), curves[done].tolist(), strict=True))
         start, steps = start[~done], steps[~done]
-        margin = np.maximum(steps // 4, 2)
+        margin = np.maximum(steps // 3, 2)
         cut = np.clip(worst[~done], margin, steps - margin)
         start = np.concatenate([start, edge.step(start, cut)])
         steps = np.concatenate([cut, steps - cut])

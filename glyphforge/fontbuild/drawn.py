@@ -42,10 +42,11 @@ class DesignerFont:
         """Make a variable font static, since generated glyphs fit one instance. Returns notes."""
         notes = []
         if self.location:
+            # The instancer sets the bold and italic flags from the names, so those come first.
+            style = self.instance or ("Italic" if self.tables["post"].italicAngle else "Regular")
+            rename(self.tables, self.tables["name"].getBestFamilyName(), style)
             self.tables.recalcBBoxes = True
             instantiateVariableFont(self.tables, self.location, inplace=True)
-            if self.instance:
-                rename(self.tables, self.tables["name"].getBestFamilyName(), self.instance)
             where = ", ".join(f"{axis} {value:g}" for axis, value in self.location.items())
             notes.append(
                 f"The output is the static instance at {where}, not a variable font, "

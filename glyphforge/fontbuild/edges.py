@@ -86,7 +86,7 @@ def sharpen_corners(edge: Edge) -> tuple[Edge, Indices]:
     arriving, leaving = unit(near[-2] - near[-4]), unit(near[4] - near[2])
     whole_turn = np.abs(np.angle(leaving * arriving.conj()))
     # A circle turns three times as much over the longer reach; a corner has done its turning.
-    abrupt = (turn > 0.56 * whole_turn) | (turn > np.radians(55))
+    abrupt = (turn > 0.54 * whole_turn) | (turn > np.radians(42))
     corners = np.flatnonzero(peaks & abrupt & (turn > _CORNER_TURN))
 
     before, after = near[-_ROUNDED][corners], near[_ROUNDED][corners]

@@ -20,7 +20,7 @@ Reason = Literal["lost stroke", "extra stroke", "merged strokes", "weight"]
 REASONS: tuple[Reason, ...] = ("lost stroke", "extra stroke", "merged strokes", "weight")
 
 _SIZE = 64  # Images are compared at this size, and lengths below are in its pixels.
-_SLIDE = 2
+_SLIDE = 3
 _WINDOW = 3.0
 _FARTHEST = 3.0
 _CHUNK = 64
@@ -65,7 +65,15 @@ def stroke_faults(source: Ink, generated: Ink) -> list[Finding]:
     if len(measures) < _SMALLEST_BATCH:
         usual = high = np.zeros(len(REASONS))
     scores = (measures - usual) / np.maximum(high - usual, _LEAST_SPREAD)
-    return [Finding(float(row.max()), REASONS[row.argmax()]) for row in scores]
+    return [_finding(dict(zip(REASONS, row, strict=True))) for row in scores.tolist()]
+
+
+def _finding(scores: dict[Reason, float]) -> Finding:
+    reason = max(scores, key=scores.__getitem__)
+    # A gap that has filled in is extra ink too, but it is the more telling reason.
+    if reason == "extra stroke" and scores["merged strokes"] > scores[reason] / 2:
+        return Finding(scores[reason], "merged strokes")
+    return Finding(scores[reason], reason)
 
 
 def _resized(batch: Ink) -> Ink:
@@ -79,17 +87,13 @@ def _measure(source: Ink, generated: Ink) -> Floats:
     generated_depth = np.stack([depth_in_ink(ink) for ink in generated])
     source_width = stroke_width(source)[:, None, None]
     generated_width = stroke_width(generated)[:, None, None]
-    lost = _worst_window(ridges(source_depth), _expected_depth(generated_width) - generated_depth)
-    extra = _worst_window(ridges(generated_depth), _expected_depth(source_width) - source_depth)
+    lost = _worst_window(ridges(source_depth), -generated_depth)
+    extra = _worst_window(ridges(generated_depth), -source_depth)
     # A gap between strokes should survive where it is wider than the strokes have grown.
     gaps = ridges(-source_depth - np.maximum(generated_width - source_width, 0) / 2 - 0.5)
     merged = _worst_window(gaps, generated_depth - generated_width / np.float32(4))
     weight = np.log((generated_width + 0.5) / (source_width + 0.5))[:, 0, 0]
     return np.stack([lost, extra, merged, weight], axis=1)
-
-
-def _expected_depth(width: Floats) -> Floats:
-    return np.minimum(width / 4, 0.5)
 
 
 def _worst_window(lines: Mask, miss: Floats) -> Floats:

@@ -65,11 +65,14 @@ def _new_stroke(ink: Ink, rng: np.random.Generator, width: float, as_dot: bool) 
 def _dots(solid: Mask) -> list[Mask]:
     """Small free-standing pieces of ink, with their grey fringe."""
     labels, _ = ndimage.label(solid, np.ones((3, 3)))
-    return [
-        ndimage.binary_dilation(labels == label, np.ones((3, 3)))
-        for label, box in enumerate(ndimage.find_objects(labels), 1)
-        if 0.05 < max(side.stop - side.start for side in box) / len(solid) < 0.22
-    ]
+    dots = []
+    for label, box in enumerate(ndimage.find_objects(labels), 1):
+        piece = labels == label
+        is_small = 0.05 < max(piece[box].shape) / len(solid) < 0.22
+        # A small 口 is several strokes.
+        if is_small and (ndimage.binary_fill_holes(piece[box]) == piece[box]).all():
+            dots.append(ndimage.binary_dilation(piece, np.ones((3, 3))))
+    return dots
 
 
 def _straight_stroke(ink: Ink, rng: np.random.Generator, width: float) -> Mask:

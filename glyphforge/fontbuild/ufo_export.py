@@ -10,9 +10,8 @@ from fontTools.ufoLib import validateFontInfoVersion3ValueForAttribute
 from glyphforge.fontbuild.coverage import character_map
 from glyphforge.fontbuild.metrics import vertical_origins
 from glyphforge.fontbuild.provenance import generated_codes, mark_generated
+from glyphforge.fontbuild.ufo_files import TTX_FOLDER
 
-# Compiled rules cannot be turned back into feature code. ufo2ft and fontmake merge them from here.
-_TTX_FOLDER = "com.github.fonttools.ttx"
 _LAYOUT_TABLES = {"GDEF", "GPOS", "GSUB", "BASE", "JSTF", "MATH", "kern"}
 _REBUILT_TABLES = {
     *("GlyphOrder", "head", "hhea", "vhea", "maxp", "OS/2", "name", "post", "cmap", "meta"),
@@ -65,7 +64,7 @@ def to_ufo(font: TTFont) -> tuple[ufoLib2.Font, list[str]]:
     for tag in layout:
         text = io.BytesIO()
         font.saveXML(text, tables=[tag], writeVersion=False)
-        ufo.data[f"{_TTX_FOLDER}/{tag}.ttx"] = text.getvalue()
+        ufo.data[f"{TTX_FOLDER}/{tag}.ttx"] = text.getvalue()
 
     lost = ", ".join(sorted(tags - _LAYOUT_TABLES - _REBUILT_TABLES))
     notes = [
@@ -74,7 +73,7 @@ def to_ufo(font: TTFont) -> tuple[ufoLib2.Font, list[str]]:
     ]
     if layout:
         notes.append(
-            f"Kerning and features ({', '.join(layout)}) are in the UFO's data/{_TTX_FOLDER}. "
+            f"Kerning and features ({', '.join(layout)}) are in the UFO's data/{TTX_FOLDER}. "
             "glyphforge and fontmake put them back unless the UFO gets kerning or features of its "
             "own; font editors do not show them. Start from your UFO source to edit them."
         )

@@ -14,6 +14,8 @@ from glyphforge.fontbuild.provenance import is_generated, record_generated
 
 NEW_FONT_EM = (0, 880, 1000)
 """The em square of a font made from nothing, as (left, top, side) in its units."""
+# Compiled rules cannot be turned back into feature code. ufo2ft and fontmake merge them from here.
+TTX_FOLDER = "com.github.fonttools.ttx"
 
 
 def is_ufo(path: str | Path) -> bool:
@@ -71,6 +73,12 @@ def compile_ufo(ufo: ufoLib2.Font, *, cubic: bool, features: bool) -> TTFont:
     """Compile a UFO, which is used up, to CFF (`cubic`) or TrueType outlines."""
     generated = {code for glyph in ufo if is_generated(glyph) for code in glyph.unicodes}
     info, where = ufo.info, str(ufo.path or "the new font")
+    precompiled = any(f"{TTX_FOLDER}/{tag}.ttx" in ufo.data for tag in ("GSUB", "GPOS"))
+    if features and precompiled and (ufo.kerning or ufo.features.text.strip()):
+        raise GlyphforgeError(
+            f"{where} has kerning or features of its own, which would displace the original "
+            f"font's in data/{TTX_FOLDER}. Delete that folder, or the new kerning and features."
+        )
     family, style = info.openTypeNamePreferredFamilyName or info.familyName, info.styleName
     if family and not family.isascii():
         # CFF holds ASCII names only, so the real name goes on afterwards.

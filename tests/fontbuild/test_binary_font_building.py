@@ -127,6 +127,7 @@ def test_variable_font_becomes_the_trained_instance(tmp_path, suffix):
         assert "fvar" not in font
         assert (left_edge(font, "一"), left_edge(font, "五")) == (left, 101)
         assert font["name"].getBestSubFamilyName() == style
+        assert font["head"].macStyle == (style == "Bold")
 
 
 @pytest.mark.parametrize("name", ["in.ttf", "in.otf"])

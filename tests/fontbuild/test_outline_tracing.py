@@ -91,3 +91,14 @@ def test_real_glyphs_survive_tracing_and_building(font, tmp_path):
 def test_wrong_arrays_are_refused():
     with pytest.raises(GlyphforgeError, match="square uint8"):
         trace(np.zeros((64, 64)), BOX)
+
+
+def test_corners_stay_sharp_at_any_angle_and_offset():
+    rng, fine = np.random.default_rng(0), (np.arange(512) + 0.5) / 8
+    for degrees in [*[0] * 20, *range(5, 90, 4)]:
+        centre, turn = complex(*rng.uniform(31, 33, 2)), np.exp(1j * np.radians(degrees))
+        local = (fine + 1j * fine[:, None] - centre) * turn
+        inside = (abs(local.real) < 20.3) & (abs(local.imag) < 9.6)
+        ink = (255 * inside.reshape(64, 8, 64, 8).mean((1, 3))).astype(np.uint8)
+        (contour,) = trace(ink, (0, 256, 256)).contours
+        assert [len(segment) for segment in contour] == [1, 1, 1, 1], degrees

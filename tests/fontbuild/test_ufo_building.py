@@ -59,6 +59,13 @@ def test_generated_glyphs_are_marked_and_the_rest_is_unchanged(base, out):
     assert 18 in new.info.openTypeOS2CodePageRanges
 
 
+def test_input_ufo_is_not_written_to(base, tmp_path):
+    before = {path: path.read_bytes() for path in base.rglob("*") if path.is_file()}
+    for name in ("out.ufo", "out.ufo", "out.otf"):
+        build_font(base, NEW, tmp_path / name, family="Other")
+    assert {path: path.read_bytes() for path in base.rglob("*") if path.is_file()} == before
+
+
 def test_only_edited_glyphs_count_as_drawn(out):
     with editing(out) as ufo:
         ufo["uni4E94"].move((5, 0))
@@ -139,6 +146,11 @@ def test_binary_font_goes_through_a_ufo_with_its_layout(tmp_path, make):
     old, new = sanitized(base), sanitized(tmp_path / "back.ttf")
     for tag in ("GPOS", "GSUB"):
         assert new.reader[tag] == old.reader[tag]
+
+    with editing(out) as ufo:
+        ufo.kerning["V", "A"] = -5
+    with pytest.raises(GlyphforgeError, match="would displace"):
+        build_font(out, NEW, tmp_path / "back.ttf")
 
 
 def test_new_ufo_holds_scans_as_drawn(tmp_path):
