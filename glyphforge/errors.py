@@ -16,6 +16,14 @@ class NotJudged(GlyphforgeError):
     """A metric has nothing to say about these images. The message is the reason."""
 
 
+class Interrupted(KeyboardInterrupt):
+    """A signal stopped the run, which saved first."""
+
+    def __init__(self, message: str, signal_number: int) -> None:
+        super().__init__(message)
+        self.message, self.signal_number = message, signal_number
+
+
 def choices(given: str, valid: Iterable[str]) -> str:
     """A sentence with the nearest valid spelling, or else all of them."""
     names = sorted(valid)

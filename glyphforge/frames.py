@@ -24,14 +24,16 @@ class Placement:
     shift_y: float = 0.0
 
     def resample(self, ink: Ink) -> Ink:
-        """Move a square image. Fonts are drawn in place instead, which is sharper."""
+        """Move an image. Fonts are drawn in place instead, which is sharper."""
         if self == Placement():
             return ink
-        side = len(ink)
-        left = side / 2 - side * (0.5 + self.shift_x) / self.scale_x
-        top = side / 2 - side * (0.5 + self.shift_y) / self.scale_y
+        height, width = ink.shape
+        # A word keeps all of its ink by growing with it.
+        new_width = width if width == height else round(width * self.scale_x)
+        left = width / 2 - new_width * (0.5 + self.shift_x) / self.scale_x
+        top = height / 2 - height * (0.5 + self.shift_y) / self.scale_y
         moved = Image.fromarray(ink).transform(
-            (side, side),
+            (new_width, height),
             Image.Transform.AFFINE,
             (1 / self.scale_x, 0, left, 0, 1 / self.scale_y, top),
             Image.Resampling.BICUBIC,

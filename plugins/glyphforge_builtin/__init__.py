@@ -1,0 +1,50 @@
+"""The components that come with glyphforge. They register as any other plugin's do."""
+
+from glyphforge import Component, Kind, hookimpl
+
+# By kind: name, target within this package, summary.
+_COMPONENTS: dict[Kind, list[tuple[str, str, str]]] = {
+    "dataset": [
+        ("font", "datasets.font:FontDataset", "Any text, drawn from a font"),
+        ("folder", "datasets.folder:FolderDataset", "A folder of labelled images"),
+    ],
+    "encoder": [
+        ("stroke32", "encoders.stroke32:Stroke32", "Which of 32 stroke types a hanzi has"),
+    ],
+    "generator": [
+        ("resnet", "generators.resnet:ResNet", "The residual generator of CycleGAN and StrokeGAN"),
+    ],
+    "discriminator": [
+        ("patch", "discriminators:Patch", "Strided 4x4 convolutions (PatchGAN)"),
+    ],
+    "head": [
+        ("patch", "heads:PatchHead", "A real/fake score for each patch"),
+        ("linear", "heads:LinearHead", "One real/fake score for the image"),
+        ("code", "heads:CodeHead", "Reconstructs an encoder's code"),
+    ],
+    "loss": [
+        ("adversarial", "losses.adversarial:Adversarial", "Real against fake, in four forms"),
+        ("gradient-penalty", "losses.adversarial:GradientPenalty", "WGAN-GP's penalty"),
+        ("weight-clipping", "losses.adversarial:WeightClipping", "WGAN's clipping of the critic"),
+        ("cycle", "losses.cycle:Cycle", "L1 after translating there and back"),
+        ("identity", "losses.cycle:Identity", "L1 after translating a target image"),
+        ("stroke-l2", "losses.stroke:StrokeL2", "L2 between a code head and the true code"),
+    ],
+    "metric": [
+        ("ocr", "metrics.ocr:Ocr", "Content accuracy: hanzi that PP-OCR reads correctly"),
+        ("style", "metrics.style:Style", "Style accuracy: images taken for the target's"),
+        ("shape-error", "metrics.pixels:ShapeError", "Blurred L1 to the truth, over the control's"),
+        ("l1", "metrics.pixels:L1", "Mean absolute error against the true image"),
+        ("ssim", "metrics.pixels:Ssim", "Structural similarity to the true image"),
+        ("specks", "metrics.pixels:Specks", "The share of images with a stray speck"),
+    ],
+}
+
+
+@hookimpl
+def glyphforge_components() -> list[Component]:
+    return [
+        Component(kind=kind, name=name, target=f"{__name__}.{target}", summary=summary)
+        for kind, components in _COMPONENTS.items()
+        for name, target, summary in components
+    ]

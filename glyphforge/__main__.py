@@ -1,0 +1,3 @@
+from glyphforge.cli import main
+
+main()

@@ -1,0 +1,47 @@
+"""The command line. Each command is a thin layer over a public function, imported when called."""
+
+import io
+import logging
+import sys
+
+import typer
+
+from glyphforge.cli import inspecting, making
+from glyphforge.console import log, stderr
+from glyphforge.errors import GlyphforgeError
+
+app = typer.Typer(
+    help="Train GANs for writing systems from TOML recipes, and draw text with them.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    making.run,
+    making.generate,
+    inspecting.evaluate,
+    inspecting.encode,
+    inspecting.plugins,
+):
+    app.command()(command)
+
+
+class _ToStandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        warning = record.levelno >= logging.WARNING
+        stderr.print(("Warning: " if warning else "") + record.getMessage())
+
+
+def main() -> None:
+    # Hanzi must survive a locale that cannot spell them.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    log.addHandler(_ToStandardError())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        app(prog_name="glyphforge")
+    except (GlyphforgeError, OSError) as error:
+        stderr.print(f"Error: {error}")
+        sys.exit(1)

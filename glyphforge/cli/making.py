@@ -1,0 +1,91 @@
+"""Commands that make something."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+import glyphforge
+from glyphforge.cli.options import (
+    AllowImport,
+    Device,
+    Encoding,
+    Source,
+    Target,
+    fail_if_missed,
+    saying_where_it_stopped,
+    typed_text,
+)
+from glyphforge.console import log
+
+
+def run(
+    recipe: Annotated[str, Argument(help="A TOML file, or a bundled recipe such as strokegan.")],
+    source: Source = None,
+    target: Target = None,
+    out: Annotated[Path | None, Option(help="The run's folder; runs/<recipe> by default.")] = None,
+    steps: Annotated[int | None, Option(help="Train to this step.")] = None,
+    seed: Annotated[int | None, Option(help="The seed of weights and batches.")] = None,
+    device: Device = "auto",
+    encoding: Encoding = None,
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="Override a setting: losses.cycle.weight=5."),
+    ] = None,
+) -> None:
+    """Train a recipe. The same command continues an unfinished run."""
+    from glyphforge.recipe.loading import parse_setting
+
+    with saying_where_it_stopped():
+        glyphforge.run(
+            recipe,
+            source=source,
+            target=target,
+            out=out,
+            steps=steps,
+            seed=seed,
+            device=device,
+            encoding=encoding,
+            settings=dict(parse_setting(typed_text(each)) for each in settings or ()),
+        )
+
+
+def generate(
+    run: Annotated[Path, Argument(help="A run's folder or model file.")],
+    out: Annotated[Path, Option(help="A new or empty folder.")],
+    text: Annotated[str | None, Option(help="The text to draw.")] = None,
+    text_file: Annotated[Path | None, Option(help="A file of text to draw.")] = None,
+    charset: Annotated[str | None, Option(help="gb2312-1, gb2312, big5-1, urdu-317...")] = None,
+    images: Annotated[Path | None, Option(help="Source images to restyle.")] = None,
+    count: Annotated[int, Option(help="Images for each character, word or line.")] = 1,
+    seed: Annotated[int, Option(help="The same seed gives the same files.")] = 0,
+    format: Annotated[
+        Literal["imagefolder", "gt-txt", "paddleocr"], Option(help="The layout of the labels.")
+    ] = "imagefolder",
+    lines: Annotated[bool, Option("--lines", help="Draw whole lines, not words.")] = False,
+    style: Annotated[str | None, Option(help="A writer; by default, any for each image.")] = None,
+    encoding: Encoding = None,
+    source: Source = None,
+    device: Device = "auto",
+    allow_import: AllowImport = None,
+) -> None:
+    """Write labelled PNG images of some text."""
+    result = glyphforge.generate(
+        run,
+        out,
+        text=text and typed_text(text),
+        text_file=text_file,
+        charset=charset,
+        images=images,
+        count=count,
+        seed=seed,
+        format=format,
+        lines=lines,
+        style=style and typed_text(style),
+        encoding=encoding,
+        source=source,
+        device=device,
+        allow_import=allow_import or (),
+    )
+    log.info("Wrote %s images to %s.", f"{result.written:,}", result.folder)
+    fail_if_missed("Could not generate", result.missed)

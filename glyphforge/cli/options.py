@@ -1,0 +1,58 @@
+"""Options and output that several commands share."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from glyphforge.console import by_reason, stderr
+from glyphforge.errors import Interrupted
+
+stdout = Console(markup=False, highlight=False, emoji=False)
+
+Device = Annotated[str, typer.Option(help="auto, cpu, cuda, cuda:N or mps.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Source = Annotated[
+    str | None, typer.Option(metavar="PATH", help="The source: a font or a folder of images.")
+]
+Target = Annotated[
+    str | None, typer.Option(metavar="PATH", help="The target: a font or a folder of images.")
+]
+Encoding = Annotated[
+    str | None, typer.Option(help="The encoding of a text file that is not Unicode, such as gbk.")
+]
+AllowImport = Annotated[
+    list[str] | None,
+    typer.Option(metavar="MODULE", help="Let the model import this module of yours."),
+]
+
+
+def typed_text(argument: str) -> str:
+    """An ASCII locale hands over UTF-8 arguments as escaped bytes."""
+    escaped = any("\udc80" <= character <= "\udcff" for character in argument)
+    return os.fsencode(argument).decode(errors="replace") if escaped else argument
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, ensure_ascii=False))
+
+
+def fail_if_missed(what: str, missed: Mapping[str, str]) -> None:
+    """List every miss with its reason, and end with a status that says so."""
+    for reason, texts in by_reason(missed).items():
+        stderr.print(f"{what} {' '.join(texts)}: {reason}.")
+    if missed:
+        raise typer.Exit(1)
+
+
+@contextmanager
+def saying_where_it_stopped() -> Iterator[None]:
+    try:
+        yield
+    except Interrupted as stop:
+        stderr.print(stop.message)
+        raise typer.Exit(128 + stop.signal_number) from None

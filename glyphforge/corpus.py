@@ -1,0 +1,155 @@
+"""A recipe's data: loaded, aligned and split."""
+
+import hashlib
+import json
+import math
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from attrs import evolve, frozen
+
+from glyphforge.errors import GlyphforgeError, some
+from glyphforge.frames import Placement, fit_placement
+from glyphforge.images import Images
+from glyphforge.interfaces import Context, Dataset, Loss
+from glyphforge.recipe.schema import Chosen, Data, Recipe
+from glyphforge.text.items import normalize
+
+
+def hold_out(texts: Collection[str], data: Data) -> list[str]:
+    """The texts never to train on. They depend on the texts alone, not on seed or order."""
+    ranked = sorted(texts, key=lambda text: hashlib.sha256(text.encode()).digest())
+    count = min(math.ceil(round(data.held_out * len(ranked), 6)), data.held_out_limit)
+    named = [normalize(text, data.language) for text in data.held_out_texts]
+    return list(dict.fromkeys(named + ranked[:count]))
+
+
+def _without(images: Images, texts: Collection[str]) -> Images:
+    unwanted = set(texts)
+    return images.select(row for row, text in enumerate(images.texts) if text not in unwanted)
+
+
+@frozen(kw_only=True)
+class Corpus:
+    """Training images, and apart from them the held-out ones."""
+
+    recipe: Recipe
+    """With its datasets' automatic choices pinned."""
+    names: dict[str, str]
+    source: Images | None
+    target: Images
+    held_out: list[str]
+    held_out_source: Images | None
+    held_out_target: Images
+    placement: Placement
+
+    @property
+    def sides(self) -> dict[str, Images]:
+        return ({} if self.source is None else {"source": self.source}) | {"target": self.target}
+
+    def context(self) -> Context:
+        texts = [text or "" for images in self.sides.values() for text in images.texts]
+        styles = {style for style in self.target.styles if style}
+        return self.recipe.context("".join(sorted(set("".join(texts)))), sorted(styles))
+
+    def fingerprint(self) -> str:
+        """Changes whenever training would see other pixels or labels."""
+        digest = hashlib.sha256()
+        for images in self.sides.values():
+            digest.update(json.dumps([images.texts, images.styles]).encode())
+            for ink in images.inks:
+                digest.update(ink.tobytes())
+        return digest.hexdigest()
+
+
+def _pinned(chosen: Chosen[Dataset], texts: Sequence[str]) -> Chosen[Dataset]:
+    return evolve(chosen, options=chosen.options.pinned(texts))
+
+
+def _require_images(images: Images, name: str, what: str = "images") -> None:
+    if not images:
+        example = next((f" For example, {k}: {v}." for k, v in images.skipped.items()), "")
+        raise GlyphforgeError(f"{name} gives no {what} to train on.{example}")
+
+
+def _require_labels(recipe: Recipe, images: Images, name: str) -> None:
+    if any(images.texts):
+        return
+    users = ["data.paired"] if recipe.data.paired else []
+    for path, chosen in recipe.components():
+        options = chosen.options
+        if isinstance(options, Loss) and options.weight and "text" in options.needs:
+            users.append(path)
+    users += ["generator.encoder"] if recipe.generator.options.encoder else []
+    if users:
+        raise GlyphforgeError(
+            f"The images of {name} have no text labels, which {' and '.join(users)} needs. "
+            "Label them, or train without that (a loss is off at weight=0)."
+        )
+
+
+def _word_stretch(source: Images, target: Images, margin: int) -> Placement:
+    """Handwriting is often wider than print of the same height."""
+    rows = source.rows_by_text()
+    ratios = [
+        (ink.shape[1] - 2 * margin) / (source.inks[rows[text][0]].shape[1] - 2 * margin)
+        for ink, text in zip(target.inks, target.texts, strict=True)
+        if text in rows
+    ]
+    return Placement(scale_x=round(float(np.median(ratios)), 4) if ratios else 1.0)
+
+
+def load_corpus(recipe: Recipe) -> Corpus:
+    """Load both sides. Held-out texts reach neither of them, nor the fitted placement."""
+    assert recipe.target
+    data = recipe.data
+    recipe = evolve(recipe, target=(chosen := _pinned(recipe.target, ())))
+    opened = chosen.options.build()
+    names = {"target": str(opened)}
+    everything = opened.load(data.frame())
+    _require_images(everything, names["target"])
+    _require_labels(recipe, everything, names["target"])
+    texts = list(everything.rows_by_text())
+    held_out = hold_out(texts, data)
+    target = _without(everything, held_out)
+    if not target:
+        raise GlyphforgeError(
+            f"Every text of {names['target']} is held out ({some(held_out)}). "
+            "Add more, or pass --set data.held_out=0."
+        )
+    source, held_out_source, placement = None, None, Placement()
+    if recipe.source:
+        recipe = evolve(recipe, source=(chosen := _pinned(recipe.source, texts)))
+        opened = chosen.options.build()
+        names["source"] = str(opened)
+        drawn = opened.load(data.frame(), texts)
+        source = _without(drawn, held_out)
+        _require_images(source, names["source"])
+        _require_labels(recipe, source, names["source"])
+        if data.align:
+            placement = _fit(source, target, data)
+            drawn = opened.load(data.frame(placement), texts)
+        source, held_out_source = _without(drawn, held_out), drawn.first_of(held_out)
+        if data.paired and not source.rows_by_text().keys() & target.rows_by_text().keys():
+            raise GlyphforgeError(
+                f"{names['source']} and {names['target']} share no text, which data.paired needs."
+            )
+    rows = everything.rows_by_text()
+    return Corpus(
+        recipe=recipe,
+        names=names,
+        source=source,
+        target=target,
+        held_out=held_out,
+        held_out_source=held_out_source,
+        held_out_target=everything.select(row for text in held_out for row in rows.get(text, ())),
+        placement=placement,
+    )
+
+
+def _fit(source: Images, target: Images, data: Data) -> Placement:
+    if data.unit == "word":
+        return _word_stretch(source, target, data.frame().margin)
+    # A few drawn glyphs tend to be the simple ones, so compare like with like where possible.
+    shared = source.first_of(list(target.rows_by_text()))
+    return fit_placement((shared if len(shared) >= 50 else source).inks, target.inks)

@@ -1,0 +1,29 @@
+"""Choosing the device and the precision."""
+
+import torch
+
+from glyphforge.errors import GlyphforgeError
+
+
+def choose_device(name: str = "auto") -> torch.device:
+    """`auto` is CUDA where there is a GPU, else the CPU."""
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    counts = {"cpu": 1, "cuda": torch.cuda.device_count(), "mps": torch.mps.device_count()}
+    kind, _, index = name.partition(":")
+    if kind not in counts or (index and not index.isdecimal()):
+        raise GlyphforgeError(f"{name!r} is not a device. Use auto, cpu, cuda, cuda:N or mps.")
+    if int(index or 0) >= counts[kind]:
+        raise GlyphforgeError(f"PyTorch finds no {name} device on this machine. Use --device cpu.")
+    return torch.device(kind, int(index or 0)) if kind == "cuda" else torch.device(kind)
+
+
+def choose_precision(setting: str, device: torch.device) -> str:
+    """Without instructions for it, bf16 is slower than float32."""
+    if setting != "auto":
+        return setting
+    if device.type == "cuda":
+        native = torch.cuda.get_device_capability(device) >= (8, 0)
+    else:
+        native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return "bf16" if native else "float32"

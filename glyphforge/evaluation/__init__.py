@@ -1,0 +1,1 @@
+"""Scoring a model beside the real target and a control that needs no learning."""

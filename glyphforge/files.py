@@ -1,0 +1,38 @@
+"""Writing files so that a crash or a full disk loses nothing."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from glyphforge.errors import GlyphforgeError
+
+PARTIAL = ".partial"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a temporary path, which takes the place of `path` once it is whole and on disk."""
+    temporary = path.with_name(f".{path.name}{PARTIAL}")
+    try:
+        yield temporary
+        with temporary.open("rb+") as file:
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    except OSError as error:
+        raise GlyphforgeError(
+            f"Cannot write {path}: {error.strerror}. What was saved before is intact."
+        ) from error
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as temporary:
+        temporary.write_text(text, encoding="utf-8", newline="\n")
+
+
+def require_empty(folder: Path) -> None:
+    """Refuse to mix new output with what is there."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise GlyphforgeError(f"{folder} already holds other files. Choose a new or empty --out.")

@@ -1,0 +1,1 @@
+"""Recipes: finding, reading, overriding and checking them."""

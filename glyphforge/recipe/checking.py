@@ -1,0 +1,71 @@
+"""Whether a recipe's tables fit each other."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+from glyphforge.errors import GlyphforgeError, choices
+from glyphforge.interfaces import EncoderName, HeadName, Loss, Options
+from glyphforge.recipe.parsing import required_type
+from glyphforge.recipe.schema import Recipe, option_fields
+
+
+def _references(path: str, options: Options, known: dict[object, Collection[str]]) -> Iterator[str]:
+    for key, option in option_fields(type(options)).items():
+        wanted, value = required_type(option.type), getattr(options, key)
+        if wanted in known and value is not None and value not in known[wanted]:
+            kind = "head" if wanted is HeadName else "encoder"
+            hint = choices(value, known[wanted])
+            yield f"{path}.{key}: the recipe has no {kind} named {value!r}. {hint}"
+
+
+def _unmet_needs(recipe: Recipe) -> dict[str, str]:
+    unmet = {}
+    if not recipe.source:
+        unmet["source"] = "source images: add data.source"
+    if recipe.generator.options.reverse == "none":
+        unmet["reverse"] = 'a way back: set generator.reverse to "separate" or "shared"'
+    if not recipe.paired_rows:
+        unmet["pairs"] = "paired rows: set data.paired above 0"
+    return unmet
+
+
+def component_problems(recipe: Recipe) -> Iterator[str]:
+    """Dangling names, unmet needs and sizes that a component cannot take."""
+    generator = recipe.generator.options
+    heads = Counter(name for group in recipe.heads.values() for name in group)
+    for name, count in heads.items():
+        if count > 1:
+            yield f"discriminators: {count} heads are named {name!r}. Give each its own name."
+    unmet = _unmet_needs(recipe)
+    context = recipe.context()
+    for path, chosen in recipe.components():
+        options = chosen.options
+        yield from _references(path, options, {HeadName: heads, EncoderName: recipe.encoders})
+        try:
+            options.check(context)
+        except GlyphforgeError as error:
+            yield f"{path}: {error}"
+        if isinstance(options, Loss) and not options.weight:
+            continue
+        yield from (f"{path} needs {unmet[need]}." for need in options.needs if need in unmet)
+        for extra in options.reads_extras if isinstance(options, Loss) else ():
+            if extra not in generator.extras:
+                yield f"{path} reads {extra!r}, which the {recipe.generator.use} generator lacks."
+
+
+def training_problems(recipe: Recipe) -> Iterator[str]:
+    """What a recipe must have before it can train."""
+    data = recipe.data
+    if not recipe.target:
+        yield "data.target is missing. Pass --target with a font or a folder of images."
+    if not any(loss.options.weight for loss in recipe.losses.values()):
+        yield "losses has no loss with a weight above 0."
+    if recipe.generator.options.reverse != "none" and not recipe.source:
+        yield "generator.reverse needs source images: add data.source."
+    if data.width and data.unit != "word":
+        yield f'data.width is for unit = "word". A {data.unit} is drawn in a square of data.size.'
+    for name, chosen in recipe.discriminators.items():
+        if not recipe.heads[name]:
+            yield f"discriminators.{name}.heads is empty."
+        if chosen.options.sees_source and not (recipe.source and data.paired == 1):
+            yield f"discriminators.{name}.sees_source needs data.source and data.paired = 1."

@@ -1,0 +1,186 @@
+"""What a checked recipe holds."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Generic, Literal, TypeVar
+
+import attrs
+from attrs import Factory, field, frozen
+from attrs.validators import and_, deep_iterable, ge, gt, le, lt, optional
+
+from glyphforge.frames import Frame, Placement, Unit
+from glyphforge.interfaces import (
+    Context,
+    Dataset,
+    Discriminator,
+    Encoder,
+    Generator,
+    Head,
+    Loss,
+    Metric,
+    Options,
+)
+from glyphforge.registry import Installed
+
+Table = dict[str, Any]
+OptionsT = TypeVar("OptionsT", bound=Options, covariant=True)
+
+
+def between(low: float, high: float) -> Any:
+    """An attrs validator for a closed range."""
+    return and_(ge(low), le(high))
+
+
+@frozen(kw_only=True)
+class Data:
+    """The `[data]` table, less its two datasets."""
+
+    unit: Unit = "character"
+    """What one image shows. Words (and lines) keep their natural width."""
+    size: int = field(default=64, validator=between(16, 1024))
+    """The image's height in pixels."""
+    width: int | None = field(default=None, validator=optional(between(16, 4096)))
+    """For words, the width of the window that training sees. By default, `size`."""
+    channels: Literal[1, 3] = 1
+    language: str = ""
+    """A language tag for shaping. `ur` also folds Arabic letters to Urdu ones."""
+    paired: float = field(default=0.0, validator=between(0, 1))
+    """The share of each batch whose source and target show the same text."""
+    held_out: float = field(default=0.1, validator=and_(ge(0), lt(1)))
+    """The share of the target's texts that is never trained on."""
+    held_out_limit: int = field(default=1000, validator=ge(0))
+    """The most texts that `held_out` takes."""
+    held_out_texts: tuple[str, ...] = ()
+    """Texts to hold out besides."""
+    align: bool = True
+    """Scale and shift the source into the target's frame."""
+
+    def frame(self, placement: Placement | None = None) -> Frame:
+        return Frame(self.unit, self.size, self.language, placement or Placement())
+
+
+@frozen(kw_only=True)
+class Training:
+    """The `[training]` table."""
+
+    steps: int = field(default=1000, validator=between(1, 10**9))
+    batch_size: int = field(default=8, validator=between(1, 4096))
+    seed: int = field(default=0, validator=between(0, 2**63 - 1))
+    learning_rate: float = field(default=2e-4, validator=gt(0))
+    discriminator_learning_rate: float | None = field(default=None, validator=optional(gt(0)))
+    """By default, `learning_rate`."""
+    betas: tuple[float, float] = field(
+        default=(0.5, 0.999), validator=deep_iterable(and_(ge(0), lt(1)))
+    )
+    decay_from: float = field(default=0.5, validator=between(0, 1))
+    """The share of the steps after which the learning rate falls linearly to zero."""
+    average: float = field(default=0.99, validator=and_(ge(0), lt(1)))
+    """The decay of the moving average of generator weights that is saved as the model."""
+    critic_steps: int = field(default=1, validator=between(1, 100))
+    """Discriminator updates for each generator update."""
+    noise_size: int = field(default=32, validator=between(1, 4096))
+    precision: Literal["auto", "bf16", "float32"] = "auto"
+    """`auto` is bf16 where the hardware has instructions for it."""
+    log_every: int = field(default=10, validator=ge(1))
+    checkpoint_seconds: float = field(default=30.0, validator=ge(0))
+
+
+@frozen
+class Chosen(Generic[OptionsT]):
+    """A component as a recipe chose it. `installed` is None for `use = "module:Class"`."""
+
+    use: str
+    options: OptionsT
+    installed: Installed | None
+
+    def table(self) -> Table:
+        return {"use": self.use, **table_of(self.options)}
+
+
+def option_fields(cls: type) -> dict[str, "attrs.Attribute[Any]"]:
+    """A class's recipe options. Private fields are for what `build` adds."""
+    attrs.resolve_types(cls)
+    return {f.name: f for f in attrs.fields(cls) if f.init and not f.name.startswith("_")}
+
+
+def table_of(options: object) -> Table:
+    """Options as TOML can hold them, which has no null."""
+    values = {name: getattr(options, name) for name in option_fields(type(options))}
+    return {
+        name: list(value) if isinstance(value, tuple) else value
+        for name, value in values.items()
+        if value is not None
+    }
+
+
+def _tables(chosen: Mapping[str, Chosen[Options]]) -> Table:
+    return {name: each.table() for name, each in chosen.items()}
+
+
+@frozen(kw_only=True)
+class Recipe:
+    """A checked recipe with every default filled in."""
+
+    name: str
+    data: Data
+    training: Training
+    source: Chosen[Dataset] | None
+    target: Chosen[Dataset] | None
+    """None only in a model opened for generating, which needs no target."""
+    generator: Chosen[Generator]
+    encoders: dict[str, Chosen[Encoder]] = Factory(dict)
+    discriminators: dict[str, Chosen[Discriminator]] = Factory(dict)
+    heads: dict[str, dict[str, Chosen[Head]]] = Factory(dict)
+    """By discriminator, then by name."""
+    losses: dict[str, Chosen[Loss]] = Factory(dict)
+    metrics: dict[str, Chosen[Metric]] = Factory(dict)
+
+    @property
+    def datasets(self) -> dict[str, Chosen[Dataset]]:
+        sides = {"source": self.source, "target": self.target}
+        return {side: chosen for side, chosen in sides.items() if chosen}
+
+    @property
+    def paired_rows(self) -> int:
+        """How many rows at the start of each batch show one text on both sides."""
+        share = self.data.paired if self.source else 1.0
+        return max(round(share * self.training.batch_size), int(share > 0))
+
+    def context(self, alphabet: str = "", styles: Iterable[str] = ()) -> Context:
+        return Context(
+            size=self.data.size,
+            width=self.data.width or self.data.size,
+            channels=self.data.channels,
+            noise_size=self.training.noise_size,
+            alphabet=alphabet,
+            styles=tuple(styles),
+        )
+
+    def components(self) -> Iterator[tuple[str, Chosen[Options]]]:
+        """Every component with its path in the recipe."""
+        groups: dict[str, Mapping[str, Chosen[Options]]] = {
+            "data": self.datasets,
+            "encoders": self.encoders,
+            "discriminators": self.discriminators,
+            **{f"discriminators.{name}.heads": heads for name, heads in self.heads.items()},
+            "losses": self.losses,
+            "metrics": self.metrics,
+        }
+        yield "generator", self.generator
+        for group, members in groups.items():
+            for name, chosen in members.items():
+                yield f"{group}.{name}", chosen
+
+    def table(self) -> Table:
+        """The resolved recipe, which reads back as an equal one."""
+        return {
+            "data": table_of(self.data) | _tables(self.datasets),
+            "encoders": _tables(self.encoders),
+            "generator": self.generator.table(),
+            "discriminators": {
+                name: chosen.table() | {"heads": _tables(self.heads[name])}
+                for name, chosen in self.discriminators.items()
+            },
+            "losses": _tables(self.losses),
+            "metrics": _tables(self.metrics),
+            "training": table_of(self.training),
+        }

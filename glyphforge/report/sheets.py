@@ -1,0 +1,51 @@
+"""Contact sheets."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from glyphforge.corpus import Corpus
+from glyphforge.frames import Ink, canvas
+from glyphforge.generation.formats import as_picture
+from glyphforge.generation.model import Model
+
+_SHEET_WIDTH = 1024
+_SAMPLES = 3
+
+
+def contact_sheet(rows: Sequence[Sequence[Ink | None]]) -> Ink:
+    """A grid whose columns are as wide as their widest image. None leaves a cell empty."""
+    height = next(len(ink) for row in rows for ink in row if ink is not None)
+    empty = np.zeros((height, 1), np.uint8)
+    columns = [
+        [empty if ink is None else ink for ink in column] for column in zip(*rows, strict=True)
+    ]
+    stacks = [canvas(column, max(ink.shape[1] for ink in column)) for column in columns]
+    return np.hstack([np.vstack(list(stack)) for stack in stacks])
+
+
+def save_preview(model: Model, corpus: Corpus, file: Path) -> None:
+    """Source, generated and real images in rows, for a few held-out texts."""
+    real = corpus.held_out_target or corpus.target
+    source = corpus.held_out_source or corpus.source
+    most = max(1, _SHEET_WIDTH // model.context.width)
+    count = 1 if model.frame.unit == "character" else _SAMPLES
+    if source is None:
+        results = model.draw(list(real.rows_by_text())[:most], count=count)
+    else:
+        source = source.select(range(len(source))[:most])
+        results = model.translate(source, count=count)
+    drawn = [each for each in results if each.ink is not None]
+    if not drawn:
+        return
+    texts = [each.text for each in drawn[::count]]
+    rows = [[each.ink for each in drawn[sample::count]] for sample in range(count)]
+    for position, images in ((0, source), (count + 1, real)):
+        if images is not None:
+            by_text = dict(zip(reversed(images.texts), reversed(images.inks), strict=True))
+            unlabelled = images is source and None in by_text and len(images) == len(texts)
+            rows.insert(
+                position, [*images.inks] if unlabelled else [by_text.get(t or "") for t in texts]
+            )
+    as_picture(contact_sheet(rows)).save(file)

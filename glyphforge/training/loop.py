@@ -1,0 +1,116 @@
+"""Stepping to the end of a run: logging, previews, checkpoints and stopping safely."""
+
+import math
+import signal
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from glyphforge.console import progress
+from glyphforge.corpus import Corpus
+from glyphforge.errors import GlyphforgeError, Interrupted
+from glyphforge.generation.model import Model
+from glyphforge.report.sheets import save_preview
+from glyphforge.storage import save_tensors
+from glyphforge.training.folder import RunFolder
+from glyphforge.training.trainer import Trainer
+
+_EARLY_CHECKPOINT = 10
+_PREVIEWS = 8
+
+
+@contextmanager
+def _deferred_signals() -> Iterator[list[int]]:
+    """Note Ctrl-C or SIGTERM instead of stopping mid-step. A second one acts at once."""
+    received: list[int] = []
+    in_main = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM) if in_main else ()
+    before = {number: signal.getsignal(number) for number in numbers}
+
+    def restore() -> None:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+    def note(number: int, _frame: object) -> None:
+        received.append(number)
+        restore()
+
+    for number in numbers:
+        signal.signal(number, note)
+    try:
+        yield received
+    finally:
+        restore()
+
+
+class Loop:
+    def __init__(
+        self,
+        trainer: Trainer,
+        model: Model,
+        corpus: Corpus,
+        folder: RunFolder,
+        header: Mapping[str, Any],
+    ) -> None:
+        self.trainer, self.model, self.corpus = trainer, model, corpus
+        self.folder, self.header = folder, header
+        self.saved_step = trainer.steps_done
+
+    def _diverged(self, what: str) -> GlyphforgeError:
+        return GlyphforgeError(
+            f"Training stopped at step {self.trainer.steps_done}: {what} is not finite. "
+            f"{self.folder.model} keeps the last good model, from step {self.saved_step}. "
+            "Try a lower training.learning_rate with another --out."
+        )
+
+    def _read(self, terms: Mapping[str, Tensor]) -> dict[str, float]:
+        values = dict(zip(terms, torch.stack(list(terms.values())).tolist(), strict=True))
+        for name, value in values.items():
+            if not math.isfinite(value):
+                raise self._diverged(f"the loss {name}")
+        return {name: float(f"{value:.5g}") for name, value in values.items()}
+
+    def save(self) -> None:
+        state, step = self.trainer.state(), self.trainer.steps_done
+        weights = [
+            t for name, t in state.items() if t.is_floating_point() and "optimizer." not in name
+        ]
+        if not torch.stack([weight.sum() for weight in weights]).isfinite().all():
+            raise self._diverged("a weight")
+        header = {**self.header, "step": step}
+        save_tensors(self.folder.checkpoint, state, header)
+        save_tensors(self.folder.model, self.model.writer.state_dict(), header)
+        self.saved_step = step
+
+    def run(self) -> None:
+        trainer, training = self.trainer, self.trainer.training
+        preview_every = math.ceil(training.steps / _PREVIEWS)
+        save_at = time.monotonic() + training.checkpoint_seconds
+        with (
+            _deferred_signals() as signals,
+            progress("Training", training.steps, trainer.steps_done) as advance,
+        ):
+            while trainer.steps_done < training.steps:
+                terms = trainer.step()
+                step, last = trainer.steps_done, trainer.steps_done == training.steps
+                advance()
+                if step % training.log_every == 0 or step == 1 or last:
+                    self.folder.log({"step": step, **self._read(terms)})
+                if step % preview_every == 0 or last:
+                    save_preview(self.model, self.corpus, self.folder.samples / f"{step:07d}.png")
+                stopping = signals[:]
+                if last or stopping or step == _EARLY_CHECKPOINT or time.monotonic() > save_at:
+                    self._read(terms)
+                    self.save()
+                    save_at = time.monotonic() + training.checkpoint_seconds
+                if stopping:
+                    raise Interrupted(
+                        f"Stopped and saved at step {step} of {training.steps}. "
+                        "The same command continues from here.",
+                        stopping[0],
+                    )

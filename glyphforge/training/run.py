@@ -1,0 +1,127 @@
+"""`glyphforge run`: start, continue or extend a run, then report on it."""
+
+import json
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+import torch
+from attrs import frozen
+
+from glyphforge.console import log, warn_skipped
+from glyphforge.corpus import Corpus, load_corpus
+from glyphforge.devices import choose_device
+from glyphforge.errors import GlyphforgeError
+from glyphforge.evaluation.scoring import gather_evidence, score
+from glyphforge.files import replacing, write_text
+from glyphforge.generation.model import Model
+from glyphforge.generation.saved import model_header
+from glyphforge.recipe.loading import load_recipe
+from glyphforge.report.page import report_page
+from glyphforge.storage import load_header, load_tensors
+from glyphforge.training.folder import RunFolder, code_fingerprints, require_same_run
+from glyphforge.training.loop import Loop
+from glyphforge.training.paths import describe_paths
+from glyphforge.training.trainer import Trainer
+
+
+@frozen
+class Run:
+    """A finished run."""
+
+    folder: Path
+    steps: int
+    metrics: dict[str, float | None]
+
+
+def run(
+    recipe: str | Path,
+    *,
+    source: str | Path | None = None,
+    target: str | Path | None = None,
+    out: str | Path | None = None,
+    steps: int | None = None,
+    seed: int | None = None,
+    device: str = "auto",
+    encoding: str | None = None,
+    settings: Mapping[str, object] | None = None,
+) -> Run:
+    """Train a recipe file or a bundled recipe into `out`, by default `runs/<recipe name>`.
+
+    The same call continues an unfinished run, and more `steps` extend a finished one.
+    `settings` overrides the recipe by dotted path: `{"losses.cycle.weight": 5}`.
+    `encoding` is that of a folder's label files, where they are not Unicode.
+    """
+    shorthands = {"training.steps": steps, "training.seed": seed}
+    settings = {**(settings or {}), **{k: v for k, v in shorthands.items() if v is not None}}
+    checked = load_recipe(
+        recipe, source=source, target=target, encoding=encoding, settings=settings
+    )
+    chosen_device = choose_device(device)
+    folder = RunFolder(Path(out) if out else Path("runs", checked.name))
+    folder.require_ours()
+    corpus = load_corpus(checked)
+    gpus = [chosen_device] if chosen_device.type == "cuda" else []
+    with folder.locked(), torch.random.fork_rng(gpus):
+        _finish(corpus, folder, chosen_device)
+        evaluation = json.loads(folder.evaluation.read_text(encoding="utf-8"))
+    return Run(folder.path, evaluation["step"], evaluation["metrics"])
+
+
+def _finish(corpus: Corpus, folder: RunFolder, device: torch.device) -> None:
+    recipe, steps = corpus.recipe, corpus.recipe.training.steps
+    header = model_header(corpus) | {"code": code_fingerprints(recipe)}
+    saved = load_header(folder.checkpoint) if folder.checkpoint.exists() else None
+    if saved:
+        require_same_run(folder.path, saved, header)
+        if saved["step"] == steps == folder.reported_step() and folder.model.exists():
+            log.info("%s is finished, at step %d. More --steps extend it.", folder.path, steps)
+            return
+    trainer = Trainer(corpus, device)
+    _introduce(corpus, trainer)
+    model = Model(recipe, header, trainer.average, device)
+    loop = Loop(trainer, model, corpus, folder, header)
+    if saved:
+        _continue(trainer, folder, saved)
+    loop.save()
+    folder.forget_after(trainer.steps_done)
+    write_text(folder.recipe, tomli_w.dumps(recipe.table()))
+    write_text(folder.held_out, "".join(f"{text}\n" for text in corpus.held_out))
+    folder.samples.mkdir(exist_ok=True)
+    loop.run()
+
+    log.info("Evaluating.")
+    evidence = gather_evidence(model, corpus)
+    evaluation = score(folder.path, steps, recipe, evidence)
+    evaluation.log()
+    page = report_page(evaluation, evidence, folder.logged(), describe_paths(trainer))
+    write_text(folder.report, page)
+    write_text(folder.evaluation, json.dumps(evaluation.as_json(), ensure_ascii=False, indent=2))
+    log.info("Done. The report is %s", folder.report)
+
+
+def _introduce(corpus: Corpus, trainer: Trainer) -> None:
+    for side, images in corpus.sides.items():
+        log.info("%s: %s, %s images.", side.title(), corpus.names[side], f"{len(images):,}")
+        warn_skipped(f"Left out of the {side}", images.skipped)
+    log.info("Held out: %d texts.", len(corpus.held_out))
+    for encoder, reasons in trainer.sampler.unsupported().items():
+        warn_skipped(f"No code from encoders.{encoder}", reasons)
+    log.info("%s", describe_paths(trainer))
+
+
+def _continue(trainer: Trainer, folder: RunFolder, saved: Mapping[str, Any]) -> None:
+    step = saved["step"]
+    try:
+        trainer.restore(load_tensors(folder.checkpoint), step)
+    except (RuntimeError, KeyError) as error:
+        raise GlyphforgeError(f"{folder.checkpoint} does not fit its recipe: {error}") from error
+    extending = step == saved["recipe"]["training"]["steps"] < trainer.training.steps
+    if extending and folder.model.exists():
+        earlier = folder.model.with_stem(f"model-{step}")
+        with replacing(earlier) as temporary:
+            shutil.copyfile(folder.model, temporary)
+        log.info("The finished model is kept as %s.", earlier)
+    log.info("Continuing from step %d.", step)

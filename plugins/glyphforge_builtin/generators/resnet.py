@@ -1,0 +1,86 @@
+"""The generator of CycleGAN and StrokeGAN (Table 3)."""
+
+from typing import Literal
+
+import torch
+from attrs import field, frozen
+from torch import Tensor, nn
+
+from glyphforge import Context, Generator, GlyphforgeError, Inputs, between
+from glyphforge.kernels import FusedNorm
+from glyphforge_builtin.generators.conditioning import Modulation
+
+Norm = Literal["batch", "instance"]
+
+
+class ResidualBlock(nn.Module):
+    """Takes a reflection-padded map. Each norm writes the padding of the next convolution."""
+
+    def __init__(self, channels: int, norm: Norm, pad_output: int) -> None:
+        super().__init__()
+        self.conv1 = nn.Conv2d(channels, channels, 3, bias=False)
+        self.norm1 = FusedNorm(channels, norm, relu=True, pad=1)
+        self.conv2 = nn.Conv2d(channels, channels, 3, bias=False)
+        self.norm2 = FusedNorm(channels, norm, pad=pad_output)
+
+    def forward(self, padded: Tensor) -> Tensor:
+        hidden = self.norm1(self.conv1(padded))
+        output: Tensor = self.norm2(self.conv2(hidden), skip=padded)
+        return output
+
+
+class ResNetModule(nn.Module):
+    def __init__(self, options: "ResNet", context: Context) -> None:
+        super().__init__()
+        width, norm, kernel = options.channels, options.norm, options.outer_kernel
+        self.halo, self.input_skip = kernel // 2, options.input_skip
+
+        def stage(conv: nn.Conv2d | nn.ConvTranspose2d, pad: int = 0) -> nn.Sequential:
+            return nn.Sequential(conv, FusedNorm(conv.out_channels, norm, relu=True, pad=pad))
+
+        def down(channels: int) -> nn.Conv2d:
+            return nn.Conv2d(channels, 2 * channels, 3, 2, 1, bias=False)
+
+        def up(channels: int) -> nn.ConvTranspose2d:
+            return nn.ConvTranspose2d(channels, channels // 2, 3, 2, 1, 1, bias=False)
+
+        self.down = nn.Sequential(
+            stage(nn.Conv2d(context.channels, width, kernel, bias=False)),
+            stage(down(width)),
+            stage(down(2 * width), pad=1),
+        )
+        self.modulation = Modulation(4 * width, context, options.encoder)
+        pads = [1] * (options.blocks - 1) + [0]
+        self.blocks = nn.Sequential(*(ResidualBlock(4 * width, norm, pad) for pad in pads))
+        self.up = nn.Sequential(stage(up(4 * width)), stage(up(2 * width), pad=self.halo))
+        self.output = nn.Conv2d(width, context.channels, kernel)
+
+    def forward(self, inputs: Inputs) -> Tensor:
+        assert inputs.image is not None
+        padded = nn.functional.pad(inputs.image, [self.halo] * 4, "reflect")
+        features = self.down(padded.contiguous(memory_format=torch.channels_last))
+        features = self.blocks(self.modulation(features, inputs))
+        logits = self.output(self.up(features)).float()
+        return torch.tanh(logits + self.input_skip * inputs.image if self.input_skip else logits)
+
+
+@frozen(kw_only=True)
+class ResNet(Generator):
+    needs = ("source",)
+
+    channels: int = field(default=64, validator=between(1, 512))
+    """Channels at full size. The residual blocks have four times as many."""
+    blocks: int = field(default=9, validator=between(1, 64))
+    """Residual blocks."""
+    norm: Norm = "instance"
+    outer_kernel: Literal[3, 5, 7] = 7
+    """The kernel of the first and last convolution."""
+    input_skip: float = 0.0
+    """How much of the source is added before the last tanh, so that training starts legible."""
+
+    def check(self, context: Context) -> None:
+        if context.size % 4 or context.width % 4:
+            raise GlyphforgeError("data.size and data.width must be multiples of 4.")
+
+    def build(self, context: Context) -> nn.Module:
+        return ResNetModule(self, context)

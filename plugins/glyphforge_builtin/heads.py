@@ -1,0 +1,60 @@
+"""Built-in heads."""
+
+import math
+from typing import Literal
+
+from attrs import frozen
+from einops import rearrange
+from torch import Tensor, nn
+
+from glyphforge import Context, EncoderName, Head, Rows
+
+
+class PatchScores(nn.Module):
+    linear = True  # lets the gradient penalty take its explicit schedule
+
+    def __init__(self, channels: int, kernel: int) -> None:
+        super().__init__()
+        self.conv = nn.Conv2d(channels, 1, kernel, padding=min(1, kernel // 2))
+
+    def forward(self, features: Tensor, rows: Rows) -> Tensor:
+        scores: Tensor = self.conv(features)
+        return scores
+
+
+@frozen(kw_only=True)
+class PatchHead(Head):
+    kernel: Literal[1, 3, 4] = 4
+
+    def build(self, context: Context) -> nn.Module:
+        return PatchScores(context.feature_shape[0], self.kernel)
+
+
+class Projection(nn.Module):
+    """A convolution as large as its input, which is a linear layer."""
+
+    linear = True
+
+    def __init__(self, context: Context, shape: tuple[int, ...]) -> None:
+        super().__init__()
+        self.shape = shape
+        self.layer = nn.Linear(math.prod(context.feature_shape), math.prod(shape))
+
+    def forward(self, features: Tensor, rows: Rows) -> Tensor:
+        output: Tensor = self.layer(rearrange(features, "n c h w -> n (h w c)"))
+        return output.unflatten(1, self.shape)
+
+
+@frozen(kw_only=True)
+class LinearHead(Head):
+    def build(self, context: Context) -> nn.Module:
+        return Projection(context, (1,))
+
+
+@frozen(kw_only=True)
+class CodeHead(Head):
+    encoder: EncoderName
+    """The encoder whose code it reconstructs."""
+
+    def build(self, context: Context) -> nn.Module:
+        return Projection(context, context.code_shapes[self.encoder])

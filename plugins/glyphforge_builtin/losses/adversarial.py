@@ -1,0 +1,65 @@
+"""Adversarial losses, and the two ways to keep a Wasserstein critic Lipschitz."""
+
+from typing import Literal
+
+import torch
+from attrs import field, frozen, validators
+from torch import Tensor
+from torch.nn.functional import relu, softplus
+
+from glyphforge import HeadName, Loss, Pass
+from glyphforge.kernels import gradient_penalty
+
+
+@frozen(kw_only=True)
+class Adversarial(Loss):
+    head: HeadName = HeadName("score")
+    form: Literal["logistic", "least-squares", "hinge", "wasserstein"] = "least-squares"
+    """The logistic form is the non-saturating one."""
+
+    def generator_term(self, p: Pass) -> Tensor:
+        fake = p.on_fake(self.head)
+        match self.form:
+            case "logistic":
+                return softplus(-fake).mean()
+            case "least-squares":
+                return (fake - 1).square().mean()
+            case "hinge" | "wasserstein":
+                return -fake.mean()
+
+    def discriminator_term(self, p: Pass) -> Tensor:
+        real, fake = p.on_real(self.head), p.on_fake(self.head)
+        match self.form:
+            case "logistic":
+                return softplus(-real).mean() + softplus(fake).mean()
+            case "least-squares":
+                return ((real - 1).square().mean() + fake.square().mean()) / 2
+            case "hinge":
+                return relu(1 - real).mean() + relu(1 + fake).mean()
+            case "wasserstein":
+                return fake.mean() - real.mean()
+
+
+@frozen(kw_only=True)
+class GradientPenalty(Loss):
+    weight: float = field(default=10.0, validator=validators.ge(0))
+    head: HeadName = HeadName("score")
+
+    def penalised_head(self) -> str:
+        return self.head
+
+    def discriminator_term(self, p: Pass) -> Tensor:
+        return gradient_penalty(p.critic_gradient(self.head))
+
+
+@frozen(kw_only=True)
+class WeightClipping(Loss):
+    head: HeadName = HeadName("score")
+    """It clips the discriminator that carries this head."""
+    limit: float = field(default=0.01, validator=validators.gt(0))
+
+    @torch.no_grad()
+    def after_discriminator_step(self, p: Pass) -> None:
+        weights: list[Tensor] = list(p.critic(self.head).parameters())
+        torch._foreach_clamp_min_(weights, -self.limit)
+        torch._foreach_clamp_max_(weights, self.limit)
