@@ -10,7 +10,7 @@ from attrs import define
 from fontTools.cffLib.CFF2ToCFF import convertCFF2ToCFF
 from fontTools.ttLib import TTFont
 from fontTools.ttLib.sfnt import WOFFFlavorData
-from fontTools.varLib.instancer import instantiateVariableFont
+from fontTools.varLib.instancer import instantiateVariableFont, setRibbiBits
 
 from glyphforge.errors import GlyphforgeError
 from glyphforge.fontbuild.coverage import character_map, set_character_map
@@ -42,11 +42,11 @@ class DesignerFont:
         """Make a variable font static, since generated glyphs fit one instance. Returns notes."""
         notes = []
         if self.location:
-            # The instancer sets the bold and italic flags from the names, so those come first.
             style = self.instance or ("Italic" if self.tables["post"].italicAngle else "Regular")
             rename(self.tables, self.tables["name"].getBestFamilyName(), style)
             self.tables.recalcBBoxes = True
             instantiateVariableFont(self.tables, self.location, inplace=True)
+            setRibbiBits(self.tables)  # The bold and italic flags follow the new style name.
             where = ", ".join(f"{axis} {value:g}" for axis, value in self.location.items())
             notes.append(
                 f"The output is the static instance at {where}, not a variable font, "
