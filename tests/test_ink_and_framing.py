@@ -154,6 +154,14 @@ def test_strokes_on_the_edge_of_a_tight_crop_are_not_form_lines(ink):
     assert np.array_equal(crop_to_ink(ink), ink)
 
 
+def test_a_dot_far_above_a_small_letter_is_kept_but_dust_there_is_not():
+    scan = placed(box_glyph(14, pen=2), 50, 20, 80, 60)
+    scan[30:33, 25:28] = 255
+    assert crop_to_ink(scan).shape == (34, 14)
+    scan[30:33, 25:28] = 70
+    assert crop_to_ink(scan).shape == (14, 14)
+
+
 def test_words_keep_their_aspect():
     scan = placed(word(), 30, 40, 100, 240)
     assert scale_to_height(scan, 20).shape == (20, 40)

@@ -82,9 +82,12 @@ def writing_box(ink: Ink) -> Box | None:
         is_stroke = areas == areas.max()
 
     start, stop = starts[is_stroke].min(axis=0), stops[is_stroke].max(axis=0)
-    gaps = np.maximum(start - stops, starts - stop).max(axis=1)
-    reach = max(0.6 * (stop[0] - start[0]), 6 * pen)
-    kept = is_stroke | ((gaps <= reach) & (areas >= 0.3 * pen**2) & ~is_sliver)
+    reach = np.full(starts.shape, max(0.6 * (stop[0] - start[0]), 6 * pen))
+    # Dots float far above and below small letters. Unlike dust, they are as dark as the strokes.
+    is_dark = np.bincount(numbers[ink > 0.4 * ink.max()], minlength=len(boxes) + 1)[1:] > 0
+    reach[is_dark, 0] *= 2
+    is_near = (np.maximum(start - stops, starts - stop) <= reach).all(axis=1)
+    kept = is_stroke | (is_near & (areas >= 0.25 * pen**2) & ~is_sliver)
     # One pixel more keeps the soft edge that lies under the threshold.
     top, left = (starts[kept].min(axis=0) - 1).clip(min=0)
     bottom, right = stops[kept].max(axis=0) + 1
