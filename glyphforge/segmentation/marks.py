@@ -87,12 +87,25 @@ def _is_one_dot(piece: Piece, pen: float) -> bool:
     return piece.size < (4 if is_round else 2.4) * pen
 
 
+def _is_another_letter(piece: Piece, mark: Mark, body: Piece) -> bool:
+    """A letter that a lifted pen left loose must not pass for a mark that was left out."""
+    if mark.above and piece.y > body.y and not body.left <= piece.x < body.right:
+        return True
+    area = len(piece.rows)
+    is_stroke = area < 0.25 * piece.size**2  # a broad nib's dots are heavy too, but solid
+    is_level = body.top < piece.y < body.bottom or piece.top < body.y < piece.bottom
+    is_heavy = area > (0.5 if is_level else 1.2) * len(body.rows)
+    return mark.dots > 0 and (piece.has_loop or (is_stroke and is_heavy))
+
+
 def _cost(piece: Piece, mark: Mark, body: Piece, unit: float) -> float:
     """How far the piece is from where the mark belongs: near its letter, on the right side."""
     # A letter's place is known only roughly, the more so in a long ligature.
     letter_x = body.right - mark.along * body.width
     sideways = max(0, abs(piece.x - letter_x) - 0.15 * body.width) / unit
     if sideways > _FARTHEST or not mark.sizes[0] < piece.size / unit < mark.sizes[1]:
+        return _IMPOSSIBLE
+    if _is_another_letter(piece, mark, body):
         return _IMPOSSIBLE
     across, down = np.abs(body.columns - piece.x), body.rows - piece.y
     # In a bowl or under a kaf's stroke there is body on both sides, and either side will do.

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from glyphforge.frames import Ink
 from glyphforge.reading.cleaning import connected_pieces
@@ -24,6 +25,7 @@ class Piece:
     right: int
     x: float
     y: float
+    has_loop: bool
 
     @property
     def width(self) -> int:
@@ -43,10 +45,13 @@ def find_pieces(ink: Ink, pen: float) -> list[Piece]:
     numbers, boxes = connected_pieces(ink)
     pieces = []
     for number, (down, across) in enumerate(boxes, 1):
-        rows, columns = np.nonzero(numbers[down, across] == number)
+        mask = numbers[down, across] == number
+        rows, columns = np.nonzero(mask)
         rows, columns = rows + down.start, columns + across.start
         if len(rows) >= 0.4 * pen**2:
             edges = down.start, down.stop, across.start, across.stop
-            pieces.append(Piece(rows, columns, *edges, float(columns.mean()), float(rows.mean())))
+            centre = float(columns.mean()), float(rows.mean())
+            has_loop = ndimage.binary_fill_holes(mask).sum() - len(rows) > pen**2
+            pieces.append(Piece(rows, columns, *edges, *centre, has_loop))
     # By centre, not by edge: a kaf's top stroke or a reh's tail reaches over its neighbours.
     return sorted(pieces, key=lambda piece: -piece.x)
