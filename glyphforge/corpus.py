@@ -50,7 +50,8 @@ class Corpus:
     def context(self) -> Context:
         texts = [text or "" for images in self.sides.values() for text in images.texts]
         styles = {style for style in self.target.styles if style}
-        return self.recipe.context("".join(sorted(set("".join(texts)))), sorted(styles))
+        context = self.recipe.context("".join(sorted(set("".join(texts)))), sorted(styles))
+        return evolve(context, texts=len(self.target.rows_by_text()))
 
     def fingerprint(self) -> str:
         """Changes whenever training would see other pixels or labels."""

@@ -43,6 +43,8 @@ class Context:
     noise_size: int = 32
     alphabet: str = ""
     styles: tuple[str, ...] = ()
+    texts: int = 0
+    """In training: how many distinct texts the target has, which `Rows.text` counts through."""
     code_shapes: Mapping[str, tuple[int, ...]] = Factory(dict)
     """One row's code, by encoder."""
     feature_shape: tuple[int, ...] = ()

@@ -7,20 +7,28 @@ _COMPONENTS: dict[Kind, list[tuple[str, str, str]]] = {
     "dataset": [
         ("font", "datasets.font:FontDataset", "Any text, drawn from a font"),
         ("folder", "datasets.folder:FolderDataset", "A folder of labelled images"),
+        ("distorted-font", "datasets.distorted:DistortedFont", "Synthetic handwriting from a font"),
     ],
     "encoder": [
         ("stroke32", "encoders.stroke32:Stroke32", "Which of 32 stroke types a hanzi has"),
+        ("filter-bank", "encoders.filter_bank:FilterBank", "A learned filter for each letter"),
     ],
     "generator": [
         ("resnet", "generators.resnet:ResNet", "The residual generator of CycleGAN and StrokeGAN"),
+        ("warp", "generators.warp:Warp", "Moves the source's strokes, then restyles them"),
+        ("ligature", "generators.ligature:Ligature", "The ligature paper's generator"),
+        ("draft-warp", "generators.ligature:DraftWarp", "Drafts a ligature, then warps it"),
     ],
     "discriminator": [
         ("patch", "discriminators:Patch", "Strided 4x4 convolutions (PatchGAN)"),
+        ("ligature-critic", "discriminators:LigatureCritic", "The ligature paper's critic"),
     ],
     "head": [
         ("patch", "heads:PatchHead", "A real/fake score for each patch"),
         ("linear", "heads:LinearHead", "One real/fake score for the image"),
         ("code", "heads:CodeHead", "Reconstructs an encoder's code"),
+        ("text", "heads:TextHead", "Scores an image as a real one of its text"),
+        ("style", "heads:StyleHead", "Scores each patch as a real one by its writer"),
     ],
     "loss": [
         ("adversarial", "losses.adversarial:Adversarial", "Real against fake, in four forms"),
@@ -29,14 +37,23 @@ _COMPONENTS: dict[Kind, list[tuple[str, str, str]]] = {
         ("cycle", "losses.cycle:Cycle", "L1 after translating there and back"),
         ("identity", "losses.cycle:Identity", "L1 after translating a target image"),
         ("stroke-l2", "losses.stroke:StrokeL2", "L2 between a code head and the true code"),
+        ("pixel", "losses.pixels:Pixel", "L1 to the real image, on paired rows"),
+        ("exemplar", "losses.pixels:Exemplar", "Matches a draft to its text's most typical image"),
+        ("warp-match", "losses.warp:WarpMatch", "Moves the source onto the real image's layout"),
+        ("follow-warp", "losses.warp:FollowWarp", "Keeps the output on the warped source"),
+        ("lost-ink", "losses.warp:LostInk", "Ink of the warped source that the output lacks"),
+        ("flow-smoothness", "losses.warp:FlowSmoothness", "Keeps the warp from tearing strokes"),
     ],
     "metric": [
         ("ocr", "metrics.ocr:Ocr", "Content accuracy: hanzi that PP-OCR reads correctly"),
+        ("reader", "metrics.reader:ReaderAccuracy", "Content accuracy by a reader of real images"),
         ("style", "metrics.style:Style", "Style accuracy: images taken for the target's"),
         ("shape-error", "metrics.pixels:ShapeError", "Blurred L1 to the truth, over the control's"),
         ("l1", "metrics.pixels:L1", "Mean absolute error against the true image"),
         ("ssim", "metrics.pixels:Ssim", "Structural similarity to the true image"),
         ("specks", "metrics.pixels:Specks", "The share of images with a stray speck"),
+        ("sharpness", "metrics.pixels:Sharpness", "How steep the edges of strokes are"),
+        ("diversity", "metrics.pixels:Diversity", "How much images of one text differ"),
     ],
 }
 

@@ -40,3 +40,36 @@ class Patch(Discriminator):
             layers.append(nn.LeakyReLU(_SLOPE))
             channels = width
         return nn.Sequential(*layers)
+
+
+# Table 3, row by row: channels in units of the first layer's, stride, batch norm.
+_TABLE_3 = (
+    (1, (1, 1), False),
+    (2, (2, 2), False),
+    (4, (2, 2), False),
+    (8, (2, 1), False),
+    (8, (1, 1), True),
+    (8, (2, 1), True),
+    (8, (1, 1), True),
+    (8, (2, 1), False),
+)
+
+
+@frozen(kw_only=True)
+class LigatureCritic(Discriminator):
+    """The ligature paper's Table 3, less its last row, which is the `linear` head."""
+
+    channels: int = field(default=32, validator=between(1, 128))
+    """Channels of the first layer."""
+    norm: Literal["batch", "none"] = "none"
+    """Batch norm ties samples together, which a gradient penalty forbids."""
+
+    def build(self, context: Context) -> nn.Module:
+        layers: list[nn.Module] = []
+        channels = context.channels
+        for units, stride, normed in _TABLE_3:
+            width = units * self.channels
+            layers += [nn.Conv2d(channels, width, 3, stride, 1), nn.LeakyReLU(_SLOPE)]
+            layers += [FusedNorm(width, "batch")] if normed and self.norm == "batch" else []
+            channels = width
+        return nn.Sequential(*layers)

@@ -3,6 +3,7 @@
 import math
 from typing import Literal
 
+import torch
 from attrs import frozen
 from einops import rearrange
 from torch import Tensor, nn
@@ -58,3 +59,52 @@ class CodeHead(Head):
 
     def build(self, context: Context) -> nn.Module:
         return Projection(context, context.code_shapes[self.encoder])
+
+
+class TextScore(nn.Module):
+    """A projection critic (Miyato and Koyama 2018): each text has weights of its own."""
+
+    linear = True
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self.shared = Projection(context, (1,))
+        self.by_text = nn.Parameter(torch.zeros(context.texts, math.prod(context.feature_shape)))
+
+    def forward(self, features: Tensor, rows: Rows) -> Tensor:
+        text = rearrange(rows.text, "n -> n 1")
+        weights = nn.functional.embedding(rows.text.clamp(min=0), self.by_text) * (text >= 0)
+        flat = rearrange(features, "n c h w -> n (h w c)")
+        score: Tensor = self.shared(features, rows) + (flat * weights).sum(dim=1, keepdim=True)
+        return score
+
+
+@frozen(kw_only=True)
+class TextHead(Head):
+    needs = ("text",)
+
+    def build(self, context: Context) -> nn.Module:
+        return TextScore(context)
+
+
+class StyleScores(nn.Module):
+    """Patch scores, with a projection on the writer added to each."""
+
+    linear = True
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        channels = context.feature_shape[0]
+        self.shared = PatchScores(channels, 3)
+        self.by_style = nn.Parameter(torch.zeros(max(1, len(context.styles)), channels))
+
+    def forward(self, features: Tensor, rows: Rows) -> Tensor:
+        weights = rearrange(nn.functional.embedding(rows.style, self.by_style), "n c -> n c 1 1")
+        scores: Tensor = self.shared(features, rows) + (features * weights).sum(dim=1, keepdim=True)
+        return scores
+
+
+@frozen(kw_only=True)
+class StyleHead(Head):
+    def build(self, context: Context) -> nn.Module:
+        return StyleScores(context)

@@ -41,7 +41,7 @@ class Classifier:
         for before, after in zip((1, *widths), widths, strict=False):
             conv = nn.Conv2d(before, after, 4, 2, 1, bias=False)
             layers += [conv, nn.BatchNorm2d(after), nn.ReLU()]
-        cells = (2, 4) if keep_layout else (1, 1)
+        cells = (4, 4) if keep_layout else (1, 1)
         self.network = nn.Sequential(
             *layers,
             nn.AdaptiveAvgPool2d(cells),

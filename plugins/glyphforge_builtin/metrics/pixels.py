@@ -1,11 +1,13 @@
 """Measures that compare pixels."""
 
+from itertools import pairwise
+
 import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from glyphforge import Evidence, Images, Ink, Metric, NotJudged, shape_distance
+from glyphforge import Evidence, Images, Ink, Metric, NotJudged, canvas, shape_distance
 
 
 def _unit_range(images: Images, evidence: Evidence) -> list[NDArray[np.float32]]:
@@ -59,3 +61,33 @@ def has_speck(ink: Ink) -> bool:
 class Specks(Metric):
     def score(self, images: Images, evidence: Evidence) -> float:
         return float(np.mean([has_speck(ink) for ink in images.inks]))
+
+
+@frozen(kw_only=True)
+class Sharpness(Metric):
+    """The mean step between neighbouring pixels, weighted by its size. Hard edges give 1."""
+
+    def score(self, images: Images, evidence: Evidence) -> float:
+        steps = np.concatenate(
+            [
+                np.abs(np.diff(ink / 255, axis=axis)).ravel()
+                for ink in images.inks
+                for axis in (0, 1)
+            ]
+        )
+        return float(np.square(steps).sum() / max(steps.sum(), 1e-9))
+
+
+@frozen(kw_only=True)
+class Diversity(Metric):
+    """The share of their ink that two images of one text do not have in common."""
+
+    def score(self, images: Images, evidence: Evidence) -> float:
+        differences = []
+        for rows in images.rows_by_text().values():
+            inks = images.select(rows).inks
+            stack = canvas(inks, max(ink.shape[1] for ink in inks)) / 255
+            differences += [np.abs(a - b).sum() / max((a + b).sum(), 1) for a, b in pairwise(stack)]
+        if not differences:
+            raise NotJudged("there is one image of each text")
+        return float(np.mean(differences))

@@ -1,0 +1,59 @@
+"""Synthetic handwriting: a font's renderings, each distorted in its own way."""
+
+from collections.abc import Sequence
+
+import torch
+from attrs import evolve, field, frozen
+from einops import einsum, repeat
+from torch.nn import functional
+
+from glyphforge import Frame, Images, Ink, between, to_ink
+from glyphforge_builtin.datasets.font import FontDataset, FontImages
+from glyphforge_builtin.imageops import blurred, displaced, positions
+
+
+def distort(large: Ink, count: int, strength: float, random: torch.Generator) -> Ink:
+    """Copies at half the size, with their own affine map, wobble and pen width."""
+
+    def uniform(*shape: int) -> torch.Tensor:
+        return strength * (2 * torch.rand(count, *shape, generator=random) - 1)
+
+    height, width = large.shape[0] // 2, large.shape[1] // 2
+    where = positions(torch.empty(1, 1, height, width))[0]
+    linear = uniform(2, 2) * torch.tensor([[0.14, 0.22], [0.08, 0.14]])
+    flow = einsum(linear, where, "n to xy, xy h w -> n to h w") + 0.03 * uniform(2, 1, 1)
+    knots = 0.03 * uniform(2, 6, -(-6 * width // height))
+    flow += functional.interpolate(knots, (height, width), mode="bicubic")
+    # No further than the frame's margin, so that no ink leaves the picture.
+    x, y = (0.11 * torch.tanh(flow / 0.11)).unbind(1)
+    soft = blurred(torch.from_numpy(large)[None, None] / 255, height / 64)
+    moved = displaced(repeat(soft, "1 c h w -> n c h w", n=count), x, y)
+    edge = 0.42 + 0.12 * uniform(1, 1, 1).clamp(-1, 1)
+    return to_ink(2 * ((moved - edge) * 1.8 + 0.5).clamp(0, 1) - 1)
+
+
+class DistortedImages(FontImages):
+    def __init__(self, plain: FontImages, options: "DistortedFont") -> None:
+        super().__init__(plain.font, plain.own_texts)
+        self.options = options
+
+    def __str__(self) -> str:
+        return f"synthetic distortions of {self.font}"
+
+    def load(self, frame: Frame, texts: Sequence[str] = ()) -> Images:
+        large = super().load(evolve(frame, size=2 * frame.size), texts)
+        images, random = Images(skipped=large.skipped), torch.Generator().manual_seed(0)
+        for ink, text in zip(large.inks, large.texts, strict=True):
+            for copy in distort(ink, self.options.samples, self.options.strength, random):
+                images.add(copy, text)
+        return images
+
+
+@frozen(kw_only=True)
+class DistortedFont(FontDataset):
+    samples: int = field(default=40, validator=between(1, 1000))
+    """Images of each text."""
+    strength: float = field(default=1.0, validator=between(0, 3))
+
+    def build(self) -> DistortedImages:
+        return DistortedImages(super().build(), self)

@@ -1,0 +1,64 @@
+"""The ligature paper's code: each letter's learned filter, multiplied by the noise."""
+
+from collections.abc import Sequence
+
+import torch
+from attrs import field, frozen, validators
+from einops import einsum, rearrange
+from torch import Tensor, nn
+
+from glyphforge import PADDING, Context, Encoder, UnsupportedText, between
+from glyphforge.text.arabic import joining_forms
+
+_FORMS = 4
+
+
+class FilterBankModule(nn.Module):
+    def __init__(self, options: "FilterBank", context: Context) -> None:
+        super().__init__()
+        self.max_letters, self.noise_gain = options.max_letters, options.noise_gain
+        keys = max(1, len(context.alphabet)) * (_FORMS if options.joining_forms else 1)
+        filters = torch.randn(keys, context.noise_size, options.width) / context.noise_size**0.5
+        self.filters = nn.Parameter(filters)
+        self.constant = nn.Parameter(torch.randn(keys, options.width)) if options.constant else None
+
+    def forward(self, tokens: Tensor, noise: Tensor) -> Tensor:
+        """`(n, max_letters, width)`, from left to right: the first letter is the last slot."""
+        missing = self.max_letters - tokens.shape[1]
+        slots = nn.functional.pad(tokens, (0, missing), value=PADDING).flip(1)
+        # Multiplying first and gathering afterwards avoids a copy of the filters for every row.
+        vectors = einsum(self.noise_gain * noise, self.filters, "n z, key z width -> n key width")
+        if self.constant is not None:
+            vectors = vectors + self.constant
+        slots = rearrange(slots, "n slot -> n slot 1")
+        return vectors.take_along_dim(slots.clamp(min=0), dim=1) * (slots != PADDING)
+
+
+@frozen(kw_only=True)
+class FilterBank(Encoder):
+    unit = "ligature"
+
+    width: int = field(default=8192, validator=between(1, 65536))
+    """The length of a letter's vector."""
+    max_letters: int = field(default=8, validator=between(1, 64))
+    joining_forms: bool = False
+    """Give a letter's isolated, initial, medial and final forms a filter each."""
+    constant: bool = False
+    """Add a learned vector that no noise scales, so that a letter is plain to tell."""
+    noise_gain: float = field(default=1.0, validator=validators.ge(0))
+
+    def tokenize(self, text: str, context: Context) -> Sequence[int]:
+        if strangers := [letter for letter in text if letter not in context.alphabet]:
+            letter = strangers[0]
+            raise UnsupportedText(f"{letter} (U+{ord(letter):04X}) is not in the model's alphabet")
+        if len(text) > self.max_letters:
+            raise UnsupportedText(f"it has more than the model's {self.max_letters} letters")
+        letters = [context.alphabet.index(letter) for letter in text]
+        if not self.joining_forms:
+            return letters
+        return [
+            _FORMS * each + form for each, form in zip(letters, joining_forms(text), strict=True)
+        ]
+
+    def build(self, context: Context) -> nn.Module:
+        return FilterBankModule(self, context)

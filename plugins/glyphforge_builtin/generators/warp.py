@@ -1,0 +1,186 @@
+"""The warp generator: first move the strokes, then restyle them.
+
+Pixel losses on glyphs that do not line up erase strokes. A smooth, bounded flow cannot, and the
+texture network may only paint near the ink that it is given. Neither network normalises over the
+image, so a model trained on short windows draws lines of any width.
+"""
+
+import math
+
+import torch
+from attrs import field, frozen
+from einops import einsum, rearrange
+from torch import Tensor, nn
+from torch.nn import functional
+
+from glyphforge import Context, Generator, GlyphforgeError, Inputs, Output, between, coverage
+from glyphforge_builtin.generators.conditioning import Modulation
+from glyphforge_builtin.imageops import dilated, displaced, positions
+
+_CELL = 8
+_WAVES = 7
+_JITTER_NOISE = 2 + 4 * _WAVES
+
+
+def _leaky(features: Tensor) -> Tensor:
+    return functional.leaky_relu(features, 0.2)
+
+
+def _conv(
+    before: int, after: int, kernel: int = 3, stride: int = 1, dilation: int = 1
+) -> nn.Conv2d:
+    conv = nn.Conv2d(before, after, kernel, stride, dilation * (kernel - stride) // 2, dilation)
+    nn.init.kaiming_normal_(conv.weight, 0.2)
+    return conv
+
+
+def _zeroed(layer: nn.Conv2d | nn.ConvTranspose2d) -> nn.Module:
+    for parameter in layer.parameters():
+        nn.init.zeros_(parameter)
+    return layer
+
+
+class _Trunk(nn.Module):
+    """Residual convolutions that follow the style, the code and the noise."""
+
+    def __init__(
+        self, channels: int, dilations: tuple[int, ...], options: "Warp", context: Context
+    ) -> None:
+        super().__init__()
+        self.modulation = Modulation(channels, context, options.warp_encoder, options.noise)
+        self.convs = nn.ModuleList(_conv(channels, channels, dilation=d) for d in dilations)
+        for conv in self.convs:
+            conv.get_parameter("weight").data /= 2
+
+    def forward(self, features: Tensor, inputs: Inputs) -> Tensor:
+        features = self.modulation(features, inputs)
+        for conv in self.convs:
+            features = features + conv(_leaky(features))
+        return _leaky(features)
+
+
+class Flow(nn.Module):
+    """Predicts one displacement for each 8x8 cell, starting from none."""
+
+    def __init__(self, options: "Warp", context: Context) -> None:
+        super().__init__()
+        width = options.channels
+        # A word has no fixed place along the line, so it gets its height alone.
+        self.axes = slice(0 if context.size == context.width else 1, 2)
+        self.down = nn.Sequential(
+            _conv(1, width, 8, 4), nn.LeakyReLU(0.2), _conv(width, 2 * width, 4, 2)
+        )
+        self.place = _conv(2 - self.axes.start, 2 * width, 1)
+        self.trunk = _Trunk(2 * width, (1, 2, 1), options, context)
+        self.output = _zeroed(_conv(2 * width, 2))
+
+    def forward(self, ink: Tensor, inputs: Inputs) -> Tensor:
+        features = self.down(ink)
+        features = features + self.place(2 * positions(features)[:, self.axes])
+        flow: Tensor = self.output(self.trunk(features, inputs))
+        return flow.float() / 16
+
+
+class Jitter(nn.Module):
+    """A random slant, squash and wobble made from the noise, in image heights."""
+
+    frequencies: Tensor
+    amplitudes: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        wavelengths = torch.logspace(math.log10(0.5), math.log10(5), _WAVES)
+        # Short waves run every way. Long ones run along the line, and stretch its letters.
+        angles = torch.tensor([1.2, 0.2, 2.2, 0.7, 2.8, 0.1, 0.0])
+        directions = torch.stack([angles.cos(), angles.sin()])
+        self.register_buffer(
+            "frequencies", 2 * math.pi * directions / wavelengths, persistent=False
+        )
+        sizes = 0.02 * torch.stack([wavelengths, wavelengths.clamp(max=0.8)])
+        self.register_buffer("amplitudes", sizes, persistent=False)
+
+    def forward(self, like: Tensor, noise: Tensor) -> Tensor:
+        where = positions(like)
+        phases = einsum(where[0], self.frequencies, "xy h w, xy wave -> wave h w")
+        weights = rearrange(noise[:, 2:_JITTER_NOISE], "n (s xy wave) -> n s xy wave", s=2, axis=2)
+        waves = torch.stack([phases.sin(), phases.cos()])
+        wobble = einsum(weights * self.amplitudes, waves, "n s xy wave, s wave h w -> n xy h w")
+        slant, squash = 0.15 * noise[:, 0], 0.12 * noise[:, 1].abs()
+        leaning = rearrange(torch.stack([slant, squash], dim=1), "n xy -> n xy 1 1")
+        return wobble + leaning * where[:, 1:]
+
+
+class Texture(nn.Module):
+    """Changes weight, edges and stroke ends, starting from none."""
+
+    def __init__(self, options: "Warp", context: Context) -> None:
+        super().__init__()
+        self.spread = max(1, round(options.spread * context.size))
+        self.down = _conv(1, options.channels, 6, 2)
+        self.trunk = _Trunk(options.channels, (1, 2, 1), options, context)
+        self.output = _zeroed(nn.ConvTranspose2d(options.channels, 1, 4, 2, 1))
+
+    def forward(self, warped: Tensor, inputs: Inputs) -> Tensor:
+        change = self.output(self.trunk(self.down(warped), inputs)).float()
+        # Stretched a little, so that clean paper and solid ink can be reached.
+        ink = (1.1 * torch.sigmoid(6 * warped - 3 + change) - 0.05).clamp(0, 1)
+        return ink * (2 * dilated(warped.detach(), self.spread)).clamp(max=1)
+
+
+class WarpModule(nn.Module):
+    def __init__(self, options: "Warp", context: Context) -> None:
+        super().__init__()
+        self.reach, self.jitter_amount = options.reach, options.jitter
+        self.sideways = 1 if context.size == context.width else 2
+        self.flow, self.texture = Flow(options, context), Texture(options, context)
+        self.jitter = Jitter()
+
+    def restyle(self, ink: Tensor, inputs: Inputs) -> Output:
+        learned = self.flow(ink, inputs)
+        with torch.autocast(ink.device.type, enabled=False):  # bf16 cannot place a pixel
+            flow = learned
+            if self.jitter_amount:
+                flow = flow + self.jitter_amount * self.jitter(learned, inputs.noise)
+            x, y = functional.interpolate(flow, ink.shape[2:], mode="bicubic").unbind(1)
+            reach_x = self.reach * self.sideways
+            bounded = reach_x * torch.tanh(x / reach_x), self.reach * torch.tanh(y / self.reach)
+            warped = displaced(ink, *bounded)
+        image = 2 * self.texture(warped, inputs) - 1
+        return Output(image, {"warped": 2 * warped - 1, "flow": learned * (ink.shape[2] / _CELL)})
+
+    def forward(self, inputs: Inputs) -> Output:
+        assert inputs.image is not None
+        return self.restyle(coverage(inputs.image), inputs)
+
+
+@frozen(kw_only=True)
+class Warp(Generator):
+    """Its extras are the `warped` source, and the learned `flow` in cells."""
+
+    needs = ("source",)
+    extras = ("warped", "flow")
+
+    channels: int = field(default=32, validator=between(1, 512))
+    reach: float = field(default=0.125, validator=between(0.01, 0.5))
+    """The furthest that ink moves, in image heights. Words may move twice as far sideways."""
+    spread: float = field(default=0.04, validator=between(0, 0.25))
+    """How far from the warped source the texture may paint, in image heights."""
+    noise: bool = False
+    """Let the networks see the noise, so that one text has many images."""
+    jitter: float = field(default=0.0, validator=between(0, 4))
+    """The amount of random slant and wobble added to the learned flow."""
+
+    @property
+    def warp_encoder(self) -> str | None:
+        return self.encoder
+
+    def check(self, context: Context) -> None:
+        if context.size % _CELL or context.width % _CELL or context.channels != 1:
+            raise GlyphforgeError(
+                f"data.size and data.width must be multiples of {_CELL}, and data.channels 1."
+            )
+        if self.jitter and context.noise_size < _JITTER_NOISE:
+            raise GlyphforgeError(f"jitter needs a training.noise_size of {_JITTER_NOISE} or more.")
+
+    def build(self, context: Context) -> nn.Module:
+        return WarpModule(self, context)

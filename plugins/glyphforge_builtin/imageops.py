@@ -1,0 +1,49 @@
+"""Differentiable operations on batches of ink coverage, `(n, 1, height, width)` from 0 to 1."""
+
+import torch
+from einops import rearrange, reduce
+from torch import Tensor
+from torch.nn import functional
+
+
+def positions(like: Tensor) -> Tensor:
+    """Each pixel's x and y from the middle, in image heights, as `(1, 2, height, width)`."""
+    height, width = like.shape[2:]
+    x, y = ((torch.arange(n, device=like.device) + 0.5 - n / 2) / height for n in (width, height))
+    return rearrange([*torch.meshgrid(x, y, indexing="xy")], "xy h w -> 1 xy h w")
+
+
+def displaced(ink: Tensor, x: Tensor, y: Tensor) -> Tensor:
+    """Read each pixel from `x` and `y` image heights away. Their size is the result's."""
+    height, width = x.shape[1:]
+    at_x, at_y = positions(x[:, None])[0]
+    grid = torch.stack([(at_x + x) * (2 * height / width), (at_y + y) * 2], dim=-1)
+    return functional.grid_sample(ink.float(), grid, align_corners=False)
+
+
+def dilated(ink: Tensor, radius: int) -> Tensor:
+    """The most ink within `radius` pixels."""
+    for dim, padding in ((2, (0, 0, radius, radius)), (3, (radius, radius))):
+        # Shifted maxima are several times quicker than max pooling with one channel.
+        padded, length = functional.pad(ink, padding), ink.shape[dim]
+        ink = padded.narrow(dim, 0, length)
+        for shift in range(1, 2 * radius + 1):
+            ink = torch.maximum(ink, padded.narrow(dim, shift, length))
+    return ink
+
+
+def blurred(ink: Tensor, sigma: float) -> Tensor:
+    """A Gaussian blur in float32, as two matrix products."""
+
+    def matrix(length: int) -> Tensor:
+        at = torch.arange(length, device=ink.device)
+        return torch.exp(-0.5 * ((at[:, None] - at) / sigma) ** 2) / (sigma * (2 * torch.pi) ** 0.5)
+
+    with torch.autocast(ink.device.type, enabled=False):
+        return matrix(ink.shape[2]) @ ink.float() @ matrix(ink.shape[3])
+
+
+def with_ink_of(ink: Tensor, model: Tensor) -> Tensor:
+    """Scale each image to its model's amount of ink. The factor is bounded and has no gradient."""
+    ours, theirs = (reduce(each.detach(), "n c h w -> n 1 1 1", "mean") for each in (ink, model))
+    return ink * (theirs / ours.clamp(min=1e-4)).clamp(0.2, 5)

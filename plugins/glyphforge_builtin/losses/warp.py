@@ -1,0 +1,64 @@
+"""Losses on the warp generator's two stages."""
+
+from attrs import field, frozen
+from torch import Tensor
+from torch.nn import functional
+
+from glyphforge import Loss, Pass, between, coverage
+from glyphforge_builtin.imageops import blurred, dilated, with_ink_of
+
+
+def _warped(p: Pass) -> Tensor:
+    return coverage(p.output.extras["warped"])
+
+
+def blurred_error(ink: Tensor, wanted: Tensor, blur: float) -> Tensor:
+    """Squared error of layout alone: fine detail is blurred away and stroke weight divided out."""
+    sigma = blur * ink.shape[2]
+    return functional.mse_loss(blurred(with_ink_of(ink, wanted), sigma), blurred(wanted, sigma))
+
+
+@frozen(kw_only=True)
+class WarpMatch(Loss):
+    needs = ("pairs",)
+    reads_extras = ("warped",)
+
+    blur: float = field(default=0.025, validator=between(0.001, 1))
+    """The blur's standard deviation, in image heights."""
+
+    def generator_term(self, p: Pass) -> Tensor:
+        return blurred_error(_warped(p)[: p.paired], coverage(p.real[: p.paired]), self.blur)
+
+
+@frozen(kw_only=True)
+class FollowWarp(Loss):
+    reads_extras = ("warped",)
+
+    blur: float = field(default=0.03, validator=between(0.001, 1))
+    """The blur's standard deviation, in image heights."""
+
+    def generator_term(self, p: Pass) -> Tensor:
+        return blurred_error(coverage(p.fake), _warped(p).detach(), self.blur)
+
+
+@frozen(kw_only=True)
+class LostInk(Loss):
+    reads_extras = ("warped",)
+
+    radius: float = field(default=0.02, validator=between(0, 0.25))
+    """How near the output's ink must be, in image heights."""
+    darkness: float = field(default=1.0, validator=between(0.01, 1))
+    """How dark that ink must be. Pencil needs less than print."""
+
+    def generator_term(self, p: Pass) -> Tensor:
+        near = dilated(coverage(p.fake), round(self.radius * p.fake.shape[2]))
+        return functional.relu(_warped(p).detach() - near / self.darkness).mean()
+
+
+@frozen(kw_only=True)
+class FlowSmoothness(Loss):
+    reads_extras = ("flow",)
+
+    def generator_term(self, p: Pass) -> Tensor:
+        flow = p.output.extras["flow"]
+        return flow.diff(dim=2).square().mean() + flow.diff(dim=3).square().mean()
