@@ -42,5 +42,6 @@ from .registry import Component as Component
 from .registry import Kind as Kind
 from .registry import hookimpl as hookimpl
 from .registry import plugins as plugins
+from .segmentation import segment as segment
 from .training.run import Run as Run
 from .training.run import run as run

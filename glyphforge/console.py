@@ -2,9 +2,10 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn as Bar
@@ -15,6 +16,7 @@ from glyphforge.errors import some
 log = logging.getLogger("glyphforge")
 stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 _SECONDS_BETWEEN_LINES = 20
+T = TypeVar("T")
 
 
 def by_reason(skipped: Mapping[str, str]) -> dict[str, list[str]]:
@@ -55,3 +57,11 @@ def progress(label: str, total: int, done: int = 0) -> Iterator[Callable[[], Non
                 log.info("%s: %d of %d, %s left", label, state.completed, total, left)
 
         yield advance
+
+
+def tracked(label: str, items: Collection[T]) -> Iterator[T]:
+    """The items, with `progress` shown."""
+    with progress(label, len(items)) as advance:
+        for item in items:
+            yield item
+            advance()

@@ -33,6 +33,6 @@ def write_text(path: Path, text: str) -> None:
 
 
 def require_empty(folder: Path) -> None:
-    """Refuse to mix new output with what is there."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise GlyphforgeError(f"{folder} already holds other files. Choose a new or empty --out.")
+    """Refuse to mix new output with what is there. A file manager's hidden files do not count."""
+    if folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
+        raise GlyphforgeError(f"{folder} is not an empty folder. Choose a new or empty --out.")

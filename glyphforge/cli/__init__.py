@@ -19,6 +19,7 @@ app = typer.Typer(
 for command in (
     making.run,
     making.generate,
+    making.segment,
     inspecting.evaluate,
     inspecting.encode,
     inspecting.plugins,

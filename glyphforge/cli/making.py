@@ -17,6 +17,7 @@ from glyphforge.cli.options import (
     typed_text,
 )
 from glyphforge.console import log
+from glyphforge.errors import GlyphforgeError
 
 
 def run(
@@ -89,3 +90,23 @@ def generate(
     )
     log.info("Wrote %s images to %s.", f"{result.written:,}", result.folder)
     fail_if_missed("Could not generate", result.missed)
+
+
+def segment(
+    folder: Annotated[Path, Argument(help="Scanned lines or words, with transcripts.")],
+    out: Annotated[Path, Option(help="A new or empty folder.")],
+    language: Annotated[str, Option(help="ur folds Arabic letters to Urdu ones.")] = "",
+    encoding: Encoding = None,
+) -> None:
+    """Cut scanned Urdu or Arabic lines into a labelled folder of ligatures."""
+    result = glyphforge.segment(folder, out, language=language, encoding=encoding)
+    log.info(
+        "Cut %d of %d images into %d ligatures.", result.lines_cut, result.lines, result.ligatures
+    )
+    where = f"{out / 'set-aside.tsv'} gives the reason for each"
+    if not result.lines_cut:
+        raise GlyphforgeError(f"No image could be cut. {where}.")
+    if result.set_aside:
+        log.warning(
+            "%d were set aside, as they would need a guess. %s.", len(result.set_aside), where
+        )

@@ -2,16 +2,17 @@
 
 import csv
 import json
-from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
 from attrs import frozen
 from PIL import Image
 
+from glyphforge.console import tracked
 from glyphforge.errors import GlyphforgeError
+from glyphforge.files import require_empty
 from glyphforge.reading.images import read_ink
-from glyphforge.reading.labels import Entry, scan_folder
+from glyphforge.reading.labels import scan_folder
 from glyphforge.segmentation.line import cut_line
 from glyphforge.segmentation.pieces import Disagreement
 from glyphforge.text.items import normalize
@@ -37,15 +38,13 @@ def segment(
     *,
     language: str = "",
     encoding: str | None = None,
-    track: Callable[[list[Entry]], Iterable[Entry]] = iter,
 ) -> Segmented:
     """Write each ligature of each line to `out`, with `metadata.jsonl` and `set-aside.tsv`.
 
-    A line gives all its ligatures or none. `track` wraps the lines, for a progress bar.
+    A line gives all its ligatures or none.
     """
     folder, out = Path(folder), Path(out)
-    if out.is_file() or (out.is_dir() and any(out.glob("[!.]*"))):
-        raise GlyphforgeError(f"{out} is not an empty folder. Give --out a new or empty one.")
+    require_empty(out)
     scanned = scan_folder(folder, encoding)
     if scanned.entries[0].text is None:
         raise GlyphforgeError(
@@ -56,7 +55,7 @@ def segment(
     set_aside, lines_cut, written = list(scanned.skipped), 0, 0
     out.mkdir(parents=True, exist_ok=True)
     with (out / "metadata.jsonl").open("w", encoding="utf-8", newline="\n") as metadata:
-        for entry in track(scanned.entries):
+        for entry in tracked("Cutting", scanned.entries):
             source = entry.path.relative_to(folder).as_posix()
             try:
                 cuts = cut_line(read_ink(entry.path), normalize(entry.text or "", language))

@@ -47,3 +47,10 @@ def with_ink_of(ink: Tensor, model: Tensor) -> Tensor:
     """Scale each image to its model's amount of ink. The factor is bounded and has no gradient."""
     ours, theirs = (reduce(each.detach(), "n c h w -> n 1 1 1", "mean") for each in (ink, model))
     return ink * (theirs / ours.clamp(min=1e-4)).clamp(0.2, 5)
+
+
+def painted_near(source: Tensor, logits: Tensor, radius: int) -> Tensor:
+    """Ink from logits, with clean paper wherever no source ink is within `radius` pixels."""
+    # Stretched a little, so that clean paper and solid ink can be reached.
+    ink = (1.1 * torch.sigmoid(logits) - 0.05).clamp(0, 1)
+    return ink * (2 * dilated(source.detach(), radius)).clamp(max=1)

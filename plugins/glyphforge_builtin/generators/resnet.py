@@ -1,14 +1,16 @@
 """The generator of CycleGAN and StrokeGAN (Table 3)."""
 
+import math
 from typing import Literal
 
 import torch
 from attrs import field, frozen
 from torch import Tensor, nn
 
-from glyphforge import Context, Generator, GlyphforgeError, Inputs, between
+from glyphforge import Context, Generator, GlyphforgeError, Inputs, between, coverage
 from glyphforge.kernels import FusedNorm
 from glyphforge_builtin.generators.conditioning import Modulation
+from glyphforge_builtin.imageops import painted_near
 
 Norm = Literal["batch", "instance"]
 
@@ -33,7 +35,7 @@ class ResNetModule(nn.Module):
     def __init__(self, options: "ResNet", context: Context) -> None:
         super().__init__()
         width, norm, kernel = options.channels, options.norm, options.outer_kernel
-        self.halo, self.input_skip = kernel // 2, options.input_skip
+        self.halo, self.spread = kernel // 2, math.ceil(options.spread * context.size)
 
         def stage(conv: nn.Conv2d | nn.ConvTranspose2d, pad: int = 0) -> nn.Sequential:
             return nn.Sequential(conv, FusedNorm(conv.out_channels, norm, relu=True, pad=pad))
@@ -61,7 +63,9 @@ class ResNetModule(nn.Module):
         features = self.down(padded.contiguous(memory_format=torch.channels_last))
         features = self.blocks(self.modulation(features, inputs))
         logits = self.output(self.up(features)).float()
-        return torch.tanh(logits + self.input_skip * inputs.image if self.input_skip else logits)
+        if not self.spread:
+            return torch.tanh(logits)
+        return 2 * painted_near(coverage(inputs.image), 2 * logits, self.spread) - 1
 
 
 @frozen(kw_only=True)
@@ -75,8 +79,8 @@ class ResNet(Generator):
     norm: Norm = "instance"
     outer_kernel: Literal[3, 5, 7] = 7
     """The kernel of the first and last convolution."""
-    input_skip: float = 0.0
-    """How much of the source is added before the last tanh, so that training starts legible."""
+    spread: float = field(default=0.0, validator=between(0, 0.25))
+    """Above 0, it paints only this near the source's ink, in image heights, on clean paper."""
 
     def check(self, context: Context) -> None:
         if context.size % 4 or context.width % 4:

@@ -15,7 +15,7 @@ from torch.nn import functional
 
 from glyphforge import Context, Generator, GlyphforgeError, Inputs, Output, between, coverage
 from glyphforge_builtin.generators.conditioning import Modulation
-from glyphforge_builtin.imageops import dilated, displaced, positions
+from glyphforge_builtin.imageops import displaced, painted_near, positions
 
 _CELL = 8
 _WAVES = 7
@@ -102,7 +102,7 @@ class Jitter(nn.Module):
     def forward(self, like: Tensor, noise: Tensor) -> Tensor:
         where = positions(like)
         phases = einsum(where[0], self.frequencies, "xy h w, xy wave -> wave h w")
-        weights = rearrange(noise[:, 2:_JITTER_NOISE], "n (s xy wave) -> n s xy wave", s=2, axis=2)
+        weights = rearrange(noise[:, 2:_JITTER_NOISE], "n (s xy wave) -> n s xy wave", s=2, xy=2)
         waves = torch.stack([phases.sin(), phases.cos()])
         wobble = einsum(weights * self.amplitudes, waves, "n s xy wave, s wave h w -> n xy h w")
         slant, squash = 0.15 * noise[:, 0], 0.12 * noise[:, 1].abs()
@@ -122,9 +122,7 @@ class Texture(nn.Module):
 
     def forward(self, warped: Tensor, inputs: Inputs) -> Tensor:
         change = self.output(self.trunk(self.down(warped), inputs)).float()
-        # Stretched a little, so that clean paper and solid ink can be reached.
-        ink = (1.1 * torch.sigmoid(6 * warped - 3 + change) - 0.05).clamp(0, 1)
-        return ink * (2 * dilated(warped.detach(), self.spread)).clamp(max=1)
+        return painted_near(warped, 6 * warped - 3 + change, self.spread)
 
 
 class WarpModule(nn.Module):

@@ -62,7 +62,9 @@ class Classifier:
         # Every class is drawn equally often.
         chances = 1 / labels.bincount()[labels]
         for rows in torch.multinomial(chances, steps * _BATCH, replacement=True).split(_BATCH):
-            scores = self.network(_jittered(self._images(inks[rows]), jitter))
+            # Resampling softens edges, so some images stay as the judge will later see them.
+            plain, moved = self._images(inks[rows]).tensor_split([_BATCH // 4])
+            scores = self.network(torch.cat([plain, _jittered(moved, jitter)]))
             optimizer.zero_grad()
             nn.functional.cross_entropy(scores, labels[rows]).backward()
             optimizer.step()
