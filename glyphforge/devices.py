@@ -1,8 +1,14 @@
-"""Choosing the device and the precision."""
+"""Choosing the device and the precision, and readying the CPU's allocator."""
+
+import ctypes
+import platform
 
 import torch
 
 from glyphforge.errors import GlyphforgeError
+
+# From glibc's malloc.h.
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -27,3 +33,21 @@ def choose_precision(setting: str, device: torch.device) -> str:
     else:
         native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
     return "bf16" if native else "float32"
+
+
+def describe_device(device: torch.device) -> str:
+    if device.type == "cuda":
+        return f"{device} ({torch.cuda.get_device_name(device)})"
+    threads = torch.get_num_threads()
+    return f"cpu ({threads} thread{'s' * (threads > 1)})" if device.type == "cpu" else str(device)
+
+
+def keep_freed_memory() -> None:
+    """Have glibc reuse freed tensors, for the rest of this process. Other C libraries are left be.
+
+    It otherwise hands each large one back to the system, and every step faults them in again.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)

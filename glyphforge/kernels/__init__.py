@@ -1,5 +1,6 @@
 """Fused ops: Triton on CUDA, PyTorch everywhere else. Triton is imported on first need."""
 
+from glyphforge.kernels.convolution import rearrange_convolutions
 from glyphforge.kernels.critic import (
     CriticOutputs,
     critic_with_gradient,
@@ -17,6 +18,7 @@ __all__ = [
     "critic_with_gradient",
     "gradient_penalty",
     "penalty_path",
+    "rearrange_convolutions",
     "use_interpreter",
     "use_reference",
 ]

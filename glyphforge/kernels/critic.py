@@ -11,9 +11,9 @@ from torch import Tensor, nn
 
 from glyphforge.errors import GlyphforgeError
 from glyphforge.kernels.critic_ops import interpolated, norms_and_tangent
-from glyphforge.kernels.layout import sum_dtype
+from glyphforge.kernels.layout import compute_dtype, sum_dtype
 from glyphforge.kernels.schedule import Schedule
-from glyphforge.kernels.trunk import Layer, plain_layers
+from glyphforge.kernels.trunk import plain_layers
 
 
 class CriticOutputs(NamedTuple):
@@ -49,7 +49,7 @@ def critic_with_gradient(
             total = _total_score(head, trunk(between.to(real.dtype, copy=True)), head_args)
         return CriticOutputs(real_features, fake_features, _gradient(total, between))
 
-    schedule = Schedule(layers, len(real), _compute_dtype(layers[0]))
+    schedule = Schedule(layers, len(real), compute_dtype(layers[0].conv.weight))
     parameters = [tensor for layer in layers for tensor in (layer.conv.weight, layer.conv.bias)]
     features, real_features, fake_features, link = _Features.apply(
         schedule, real, fake, mix, *parameters
@@ -80,13 +80,6 @@ def _check_shapes(real: Tensor, fake: Tensor, mix: Tensor) -> None:
             "The gradient penalty takes real and fake of one shape (B, C, H, W) and a mix of shape "
             f"(B, 1, 1, 1), not {tuple(real.shape)}, {tuple(fake.shape)} and {tuple(mix.shape)}."
         )
-
-
-def _compute_dtype(layer: Layer) -> torch.dtype:
-    weight = layer.conv.weight
-    if torch.is_autocast_enabled(weight.device.type) and weight.dtype != torch.float64:
-        return torch.get_autocast_dtype(weight.device.type)
-    return weight.dtype
 
 
 def _total_score(head: nn.Module, features: Tensor, head_args: tuple[Any, ...]) -> Tensor:

@@ -23,6 +23,13 @@ def halo_of(padded: Tensor, x: Tensor) -> int:
     return (padded.shape[2] - x.shape[2]) // 2
 
 
+def compute_dtype(weight: Tensor) -> torch.dtype:
+    """The type that a convolution with this weight runs in, under autocast or not."""
+    if torch.is_autocast_enabled(weight.device.type) and weight.dtype != torch.float64:
+        return torch.get_autocast_dtype(weight.device.type)
+    return weight.dtype
+
+
 def sum_dtype(x: Tensor) -> torch.dtype:
     """The type of sums and statistics over x: float32, or float64 for float64."""
     return torch.promote_types(x.dtype, torch.float32)

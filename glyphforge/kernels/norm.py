@@ -52,7 +52,8 @@ class FusedNorm(nn.Module):
         args = (channels_last(x), self.weight.to(dtype), self.bias.to(dtype), skip, mean, var, spec)
         # On the CPU, stock batch norm is already as fast as ours unless there is a skip to crop.
         cpu_gains = x.is_cpu and (spec.per_sample or skip is not None) and not reference_forced()
-        fused = cpu_gains or backend(x.device) == "triton"
+        # Triton compiles for each size of map. Training has a few; generated words have any width.
+        fused = self.training if backend(x.device) == "triton" else cpu_gains
         if measures and fused and x.numel():
             out: Tensor = _FusedNorm.apply(*args)
         else:

@@ -59,7 +59,10 @@ class Optimizer:
                 eps=1e-8,
                 maximize=False,
             )
-        for parameter in reached.values():
+        self.forget_gradients()
+
+    def forget_gradients(self) -> None:
+        for parameter in self.parameters.values():
             parameter.grad = None
 
     def state(self) -> dict[str, Tensor]:

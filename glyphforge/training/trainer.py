@@ -9,11 +9,14 @@ import torch
 from torch import Tensor, nn
 
 from glyphforge.corpus import Corpus
-from glyphforge.devices import choose_precision
+from glyphforge.devices import choose_precision, keep_freed_memory
 from glyphforge.errors import GlyphforgeError
+from glyphforge.kernels import rearrange_convolutions
 from glyphforge.networks import Networks
 from glyphforge.passes import Pass
 from glyphforge.recipe.schema import Training
+from glyphforge.training.capture import Capture, declared_obstacle
+from glyphforge.training.cuda_graph import CudaGraph
 from glyphforge.training.optimizer import Optimizer
 from glyphforge.training.sampling import Sampler
 
@@ -29,10 +32,13 @@ def learning_rate_factor(step: int, training: Training) -> float:
 def _seed_torch(seed: int, step: int, device: torch.device) -> None:
     """A plugin's own random draws then need no saved state to resume exactly."""
     mixed = int(np.random.SeedSequence([seed, step, 1]).generate_state(1)[0])
-    if device.type == "cpu":
-        torch.default_generator.manual_seed(mixed)  # much quicker than seeding every backend
-    else:
-        torch.manual_seed(mixed)
+    # torch.manual_seed is slow, and would reseed GPUs that are not this run's.
+    torch.default_generator.manual_seed(mixed)
+    if device.type == "cuda":
+        with torch.cuda.device(device):
+            torch.cuda.manual_seed(mixed)
+    elif device.type == "mps":
+        torch.mps.manual_seed(mixed)
 
 
 def _prefixed(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
@@ -77,11 +83,16 @@ class Trainer:
                 device,
             ),
         }
+        graph = CudaGraph(device) if device.type == "cuda" else None
+        self.capture = Capture(graph, declared_obstacle(recipe))
+        if device.type == "cpu":
+            keep_freed_memory()
+            rearrange_convolutions(self.networks)
 
     def step(self) -> dict[str, Tensor]:
         """Train one step. The unweighted loss terms stay on the device until they are read."""
         self.prepare()
-        terms = self.iterate()
+        terms = self.capture.run(self)
         self._update_average()
         self.steps_done += 1
         return terms
@@ -95,7 +106,7 @@ class Trainer:
 
     def iterate(self) -> dict[str, Tensor]:
         """The device's part of a step."""
-        terms = {}
+        terms: dict[str, Tensor] = {}
         critic_parameters = self.optimizers["discriminator"].parameters.values()
         for update in range(self.training.critic_steps):
             batch = self.sampler.batch(update)
@@ -112,6 +123,12 @@ class Trainer:
                     for each in passes:
                         loss.after_discriminator_step(each)
         return terms
+
+    def abandon_iteration(self) -> None:
+        """Undo what a half-recorded iteration did on the host. It did nothing on the device."""
+        for optimizer in self.optimizers.values():
+            optimizer.forget_gradients()
+            _set_trainable(optimizer.parameters.values(), True)
 
     def _autocast(self) -> torch.autocast:
         # A CUDA graph cannot hold autocast's cache of cast weights.

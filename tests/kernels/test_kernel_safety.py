@@ -201,3 +201,14 @@ def test_the_ops_replay_in_a_cuda_graph(triton_device):
         tensor.uniform_()
     graph.replay()
     torch.testing.assert_close(replayed, gradients(*eager), rtol=1e-4, atol=1e-4)
+
+
+def test_generating_at_many_widths_compiles_no_kernel(triton_device, monkeypatch):
+    from triton.runtime.jit import JITFunction
+
+    norm = random_norm(3, "instance", triton_device, relu=True, pad=1)
+    maps = [random_map((2, 3, 4, width), torch.float32, triton_device) for width in (4, 5, 6)]
+    expected = [norm(x) for x in maps]
+    with monkeypatch.context() as patch:
+        patch.setattr(JITFunction, "run", None)
+        torch.testing.assert_close([norm.eval()(x) for x in maps], expected, rtol=1e-4, atol=1e-4)

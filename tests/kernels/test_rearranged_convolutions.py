@@ -1,0 +1,60 @@
+import copy
+from unittest import mock
+
+import pytest
+import torch
+from kernel_helpers import PatchHead, assert_exact, random_map
+from torch import nn
+
+from glyphforge.kernels import convolution, penalty_path, rearrange_convolutions
+from glyphforge.kernels.convolution import RearrangedConv2d
+
+
+@pytest.fixture(autouse=True)
+def few_weights_count_as_many(monkeypatch):
+    monkeypatch.setattr(convolution, "_MANY_WEIGHTS", 2000)
+
+
+def to_second_order(conv, x):
+    x = x.detach().requires_grad_()
+    y = conv(x)
+    first = torch.autograd.grad(y.sin().sum(), [x, *conv.parameters()], create_graph=True)
+    return y, first, torch.autograd.grad(first[0].square().sum(), list(conv.parameters()))
+
+
+@pytest.mark.parametrize(
+    ("options", "shape", "way"),
+    [
+        ((5, 1, 7), (2, 5, 14, 18), "_by_blocks"),
+        ((4, 3, (5, 7), 1, (2, 1)), (1, 4, 6, 8), "_by_blocks"),
+        ((5, 1, 7), (2, 5, 15, 18), None),
+        ((6, 48, 4, 2, 1), (2, 6, 4, 6), "_by_patches"),
+        ((9, 48, (3, 2), (2, 1), (1, 0), 1, 1, False), (1, 9, 5, 4), "_by_patches"),
+        ((6, 48, 4, 2, 1), (2, 6, 8, 8), None),
+    ],
+)
+def test_rearranging_keeps_values_and_gradients(options, shape, way):
+    stock = nn.Conv2d(*options).to(torch.float64, memory_format=torch.channels_last)
+    ours, x = copy.deepcopy(stock), random_map(shape)
+    rearrange_convolutions(ours)
+    name = way or "_conv_forward"
+    with mock.patch.object(ours, name, wraps=getattr(ours, name)) as taken:
+        assert_exact(to_second_order(ours, x), to_second_order(stock, x))
+    taken.assert_called_once()
+    assert list(ours.state_dict()) == list(stock.state_dict())
+
+
+@pytest.mark.parametrize(
+    "options", [{"dilation": 2}, {"groups": 2}, {"padding": "same"}, {"padding_mode": "reflect"}]
+)
+def test_unusual_convolutions_are_left_alone(options):
+    conv = nn.Conv2d(16, 48, 5, **options)
+    rearrange_convolutions(conv)
+    assert type(conv) is nn.Conv2d
+
+
+def test_a_rearranged_trunk_keeps_the_explicit_penalty():
+    trunk = nn.Sequential(nn.Conv2d(6, 48, 4), nn.LeakyReLU())
+    rearrange_convolutions(trunk)
+    assert type(trunk[0]) is RearrangedConv2d
+    assert penalty_path(trunk, PatchHead(48)) == "explicit"
