@@ -1,0 +1,1 @@
+"""Timing our kernels and training steps against plain PyTorch doing the same work."""
