@@ -1,3 +1,8 @@
+from .bench.run import benchmark as benchmark
+from .completion.complete import Completed as Completed
+from .completion.complete import complete as complete
+from .completion.suggest import Suggestion as Suggestion
+from .completion.suggest import suggest as suggest
 from .encoding import encode as encode
 from .errors import GlyphforgeError as GlyphforgeError
 from .errors import NotJudged as NotJudged

@@ -135,6 +135,8 @@ class Generator(Options, ABC):
 
     extras: ClassVar[tuple[str, ...]] = ()
     """The names of its `Output.extras`."""
+    enlarges: ClassVar[bool] = False
+    """Whether it also takes a source several times the trained size, and answers at that size."""
 
     @abstractmethod
     def build(self, context: Context) -> nn.Module:

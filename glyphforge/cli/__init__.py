@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from glyphforge.cli import inspecting, making
+from glyphforge.cli import bench, completing, inspecting, making
 from glyphforge.console import log, stderr
 from glyphforge.errors import GlyphforgeError
 
@@ -19,10 +19,13 @@ app = typer.Typer(
 for command in (
     making.run,
     making.generate,
+    completing.complete,
+    completing.suggest,
     making.segment,
     inspecting.evaluate,
     inspecting.encode,
     inspecting.plugins,
+    bench.bench,
 ):
     app.command()(command)
 

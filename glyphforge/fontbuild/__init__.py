@@ -10,6 +10,7 @@ from glyphforge.fontbuild.faults import Finding, stroke_faults
 from glyphforge.fontbuild.outline import Outline
 from glyphforge.fontbuild.output import check_output
 from glyphforge.fontbuild.planting import plant_fault
+from glyphforge.fontbuild.polishing import Polish
 from glyphforge.fontbuild.tracing import trace
 from glyphforge.fontbuild.ufo_files import NEW_FONT_EM, is_ufo
 
@@ -18,6 +19,7 @@ __all__ = [
     "BuildReport",
     "Finding",
     "Outline",
+    "Polish",
     "build_font",
     "check_output",
     "drawn_font",

@@ -59,7 +59,7 @@ def unit(vectors: Points) -> Points:
     return vectors / np.maximum(np.abs(vectors), 1e-9)
 
 
-def find_edge(ink: Ink, speck_area: float) -> Edge | None:
+def find_rings(ink: Ink, speck_area: float) -> list[Points]:
     """The half-ink contours that enclose more than `speck_area` pixels, ink on their left."""
     # A margin of paper closes the contours of ink that touches the border.
     lines = contourpy.contour_generator(z=np.pad(ink[::-1], 1), line_type="Separate").lines(127.5)
@@ -70,8 +70,10 @@ def find_edge(ink: Ink, speck_area: float) -> Edge | None:
             along = np.concatenate([[0], np.abs(np.diff(ring)).cumsum()])
             count = max(round(along[-1] / SPACING), 12)
             contours.append(np.interp(np.arange(count) * (along[-1] / count), along, ring))
-    if not contours:
-        return None
+    return contours
+
+
+def join_rings(contours: list[Points]) -> Edge:
     counts = np.array([len(contour) for contour in contours])
     firsts = counts.cumsum() - counts
     return Edge(np.concatenate(contours), firsts.repeat(counts), counts.repeat(counts))

@@ -19,7 +19,7 @@ from glyphforge.frames import Ink
 Reason = Literal["lost stroke", "extra stroke", "merged strokes", "weight"]
 REASONS: tuple[Reason, ...] = ("lost stroke", "extra stroke", "merged strokes", "weight")
 
-_SIZE = 64  # Images are compared at this size, and lengths below are in its pixels.
+COMPARED_SIZE = 64  # Images are compared at this size, and lengths below are in its pixels.
 _SLIDE = 3
 _WINDOW = 3.0
 _FARTHEST = 3.0
@@ -77,8 +77,10 @@ def _finding(scores: dict[Reason, float]) -> Finding:
 
 
 def _resized(batch: Ink) -> Ink:
-    method = Image.Resampling.BOX if batch.shape[-1] > _SIZE else Image.Resampling.BILINEAR
-    return np.array([Image.fromarray(ink).resize((_SIZE, _SIZE), method) for ink in batch])
+    method = Image.Resampling.BOX if batch.shape[-1] > COMPARED_SIZE else Image.Resampling.BILINEAR
+    return np.array(
+        [Image.fromarray(ink).resize((COMPARED_SIZE, COMPARED_SIZE), method) for ink in batch]
+    )
 
 
 def _measure(source: Ink, generated: Ink) -> Floats:
@@ -98,14 +100,16 @@ def _measure(source: Ink, generated: Ink) -> Floats:
 
 def _worst_window(lines: Mask, miss: Floats) -> Floats:
     """Per glyph, the most `miss` that `lines` gather in any window, at that window's best slide."""
-    centres = np.arange(1, _SIZE, 2)[:, None]
-    window = np.exp(-0.5 * ((np.arange(_SIZE) - centres) / _WINDOW) ** 2).astype(np.float32)
+    centres = np.arange(1, COMPARED_SIZE, 2)[:, None]
+    window = np.exp(-0.5 * ((np.arange(COMPARED_SIZE) - centres) / _WINDOW) ** 2).astype(np.float32)
     margin = (_SLIDE, _SLIDE)
     padded = np.pad(np.clip(miss, 0, _FARTHEST), [(0, 0), margin, margin], mode="edge")
     weights = lines.astype(np.float32)
     least = np.full((len(lines), len(centres), len(centres)), np.inf, np.float32)
     for y, x in itertools.product(range(2 * _SLIDE + 1), repeat=2):
-        gathered = window @ (weights * padded[:, y : y + _SIZE, x : x + _SIZE]) @ window.T
+        gathered = (
+            window @ (weights * padded[:, y : y + COMPARED_SIZE, x : x + COMPARED_SIZE]) @ window.T
+        )
         np.minimum(least, gathered, out=least)
     worst: Floats = np.sqrt(least.max((1, 2)))
     return worst

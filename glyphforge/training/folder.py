@@ -16,6 +16,7 @@ from glyphforge.recipe.schema import Recipe, Table
 
 MODEL = "model.safetensors"
 _LOCK = ".lock"
+_DRAWN = "drawn-glyphs.sfnt"
 # These change neither the weights nor the data. Data that moved is known by its fingerprint.
 _MAY_CHANGE = (
     "training.steps",
@@ -37,12 +38,14 @@ class RunFolder:
         self.samples = path / "samples"
         self.evaluation = path / "evaluation.json"
         self.report = path / "report.html"
+        self.drawn = path / _DRAWN
+        """Only `complete` writes this: the designer's glyphs as they were when training began."""
 
     def require_ours(self) -> None:
         """A run writes its checkpoint first, so a folder without one must hold nothing."""
         if self.checkpoint.exists() or not self.path.exists():
             return
-        ours = (_LOCK, PARTIAL, ".DS_Store")
+        ours = (_LOCK, _DRAWN, PARTIAL, ".DS_Store")
         if not self.path.is_dir() or any(
             not (file.name.endswith(ours) or file.name.startswith(".tmp"))
             for file in self.path.iterdir()

@@ -16,6 +16,7 @@ _COMPONENTS: dict[Kind, list[tuple[str, str, str]]] = {
     "generator": [
         ("resnet", "generators.resnet:ResNet", "The residual generator of CycleGAN and StrokeGAN"),
         ("warp", "generators.warp:Warp", "Moves the source's strokes, then restyles them"),
+        ("warp-resnet", "generators.warp_resnet:WarpResNet", "The ResNet behind a warp"),
         ("ligature", "generators.ligature:Ligature", "The ligature paper's generator"),
         ("draft-warp", "generators.ligature:DraftWarp", "Drafts a ligature, then warps it"),
     ],
@@ -38,11 +39,13 @@ _COMPONENTS: dict[Kind, list[tuple[str, str, str]]] = {
         ("identity", "losses.cycle:Identity", "L1 after translating a target image"),
         ("stroke-l2", "losses.stroke:StrokeL2", "L2 between a code head and the true code"),
         ("pixel", "losses.pixels:Pixel", "L1 to the real image, on paired rows"),
+        ("registered-pixel", "losses.registered:RegisteredPixel", "L1 after lining a pair up"),
         ("exemplar", "losses.pixels:Exemplar", "Matches a draft to its text's most typical image"),
         ("warp-match", "losses.warp:WarpMatch", "Moves the source onto the real image's layout"),
         ("follow-warp", "losses.warp:FollowWarp", "Keeps the output on the warped source"),
         ("lost-ink", "losses.warp:LostInk", "Ink of the warped source that the output lacks"),
         ("flow-smoothness", "losses.warp:FlowSmoothness", "Keeps the warp from tearing strokes"),
+        ("flow-bending", "losses.warp:FlowBending", "Keeps the warp from bending straight strokes"),
     ],
     "metric": [
         ("ocr", "metrics.ocr:Ocr", "Content accuracy: hanzi that PP-OCR reads correctly"),

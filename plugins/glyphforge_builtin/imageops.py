@@ -13,12 +13,29 @@ def positions(like: Tensor) -> Tensor:
     return rearrange([*torch.meshgrid(x, y, indexing="xy")], "xy h w -> 1 xy h w")
 
 
-def displaced(ink: Tensor, x: Tensor, y: Tensor) -> Tensor:
+def displaced(ink: Tensor, x: Tensor, y: Tensor, *, mode: str = "bilinear") -> Tensor:
     """Read each pixel from `x` and `y` image heights away. Their size is the result's."""
     height, width = x.shape[1:]
     at_x, at_y = positions(x[:, None])[0]
     grid = torch.stack([(at_x + x) * (2 * height / width), (at_y + y) * 2], dim=-1)
-    return functional.grid_sample(ink.float(), grid, align_corners=False)
+    return functional.grid_sample(ink.float(), grid, mode, align_corners=False)
+
+
+def shifted(ink: Tensor, x: int, y: int) -> Tensor:
+    """Moved right and down by whole pixels, with paper coming in."""
+    return functional.pad(ink, (x, -x, y, -y))
+
+
+def enlarged(ink: Tensor, factor: int) -> Tensor:
+    """Lanczos interpolation, as two matrix products. It keeps thin strokes at their darkness."""
+
+    def matrix(length: int) -> Tensor:
+        fine = (torch.arange(length * factor, device=ink.device) + 0.5) / factor - 0.5
+        apart = fine[:, None] - torch.arange(length, device=ink.device)
+        weights = apart.sinc() * (apart / 3).sinc() * (apart.abs() < 3)
+        return weights / weights.sum(dim=1, keepdim=True)
+
+    return matrix(ink.shape[2]) @ ink @ matrix(ink.shape[3]).T
 
 
 def dilated(ink: Tensor, radius: int) -> Tensor:

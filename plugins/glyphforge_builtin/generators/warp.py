@@ -6,18 +6,30 @@ image, so a model trained on short windows draws lines of any width.
 """
 
 import math
+from itertools import cycle, islice
 
 import torch
-from attrs import field, frozen
+from attrs import field, frozen, validators
 from einops import einsum, rearrange
 from torch import Tensor, nn
 from torch.nn import functional
 
 from glyphforge import Context, Generator, GlyphforgeError, Inputs, Output, between, coverage
 from glyphforge_builtin.generators.conditioning import Modulation
-from glyphforge_builtin.imageops import displaced, painted_near, positions
+from glyphforge_builtin.imageops import (
+    blurred,
+    displaced,
+    enlarged,
+    painted_near,
+    positions,
+    shifted,
+)
 
 _CELL = 8
+_DILATIONS = (1, 2, 1, 3)
+# Shifts in pixels, spread evenly over the texture network's 2x2 cells.
+_VIEWS = ((-0.75, -0.25), (-0.25, 0.75), (0.25, -0.75), (0.75, 0.25))
+_RESAMPLING_BLUR = 0.47  # pixels: what warping at the trained size does to an edge
 _WAVES = 7
 _JITTER_NOISE = 2 + 4 * _WAVES
 
@@ -44,9 +56,11 @@ class _Trunk(nn.Module):
     """Residual convolutions that follow the style, the code and the noise."""
 
     def __init__(
-        self, channels: int, dilations: tuple[int, ...], options: "Warp", context: Context
+        self, channels: int, layers: int, options: "Warp", context: Context, dropout: float = 0.0
     ) -> None:
         super().__init__()
+        self.dropout = nn.Dropout(dropout)
+        dilations = islice(cycle(_DILATIONS), layers)
         self.modulation = Modulation(channels, context, options.warp_encoder, options.noise)
         self.convs = nn.ModuleList(_conv(channels, channels, dilation=d) for d in dilations)
         for conv in self.convs:
@@ -55,7 +69,7 @@ class _Trunk(nn.Module):
     def forward(self, features: Tensor, inputs: Inputs) -> Tensor:
         features = self.modulation(features, inputs)
         for conv in self.convs:
-            features = features + conv(_leaky(features))
+            features = features + conv(self.dropout(_leaky(features)))
         return _leaky(features)
 
 
@@ -64,14 +78,14 @@ class Flow(nn.Module):
 
     def __init__(self, options: "Warp", context: Context) -> None:
         super().__init__()
-        width = options.channels
+        width = options.flow_channels or options.channels
         # A word has no fixed place along the line, so it gets its height alone.
         self.axes = slice(0 if context.size == context.width else 1, 2)
         self.down = nn.Sequential(
             _conv(1, width, 8, 4), nn.LeakyReLU(0.2), _conv(width, 2 * width, 4, 2)
         )
         self.place = _conv(2 - self.axes.start, 2 * width, 1)
-        self.trunk = _Trunk(2 * width, (1, 2, 1), options, context)
+        self.trunk = _Trunk(2 * width, options.flow_layers, options, context, options.dropout)
         self.output = _zeroed(_conv(2 * width, 2))
 
     def forward(self, ink: Tensor, inputs: Inputs) -> Tensor:
@@ -117,7 +131,7 @@ class Texture(nn.Module):
         super().__init__()
         self.spread = max(1, round(options.spread * context.size))
         self.down = _conv(1, options.channels, 6, 2)
-        self.trunk = _Trunk(options.channels, (1, 2, 1), options, context)
+        self.trunk = _Trunk(options.channels, options.texture_layers, options, context)
         self.output = _zeroed(nn.ConvTranspose2d(options.channels, 1, 4, 2, 1))
 
     def forward(self, warped: Tensor, inputs: Inputs) -> Tensor:
@@ -128,27 +142,60 @@ class Texture(nn.Module):
 class WarpModule(nn.Module):
     def __init__(self, options: "Warp", context: Context) -> None:
         super().__init__()
-        self.reach, self.jitter_amount = options.reach, options.jitter
+        self.size, self.reach, self.jitter_amount = context.size, options.reach, options.jitter
+        self.shake, self.separate_stages = options.shake, options.separate_stages
         self.sideways = 1 if context.size == context.width else 2
         self.flow, self.texture = Flow(options, context), Texture(options, context)
         self.jitter = Jitter()
 
-    def restyle(self, ink: Tensor, inputs: Inputs) -> Output:
-        learned = self.flow(ink, inputs)
+    def _shaken(self, ink: Tensor) -> Tensor:
+        if not (self.training and self.shake):
+            return ink
+        shift = self.shake * (2 * torch.rand(2, len(ink), 1, 1, device=ink.device) - 1)
+        return displaced(ink, *shift.expand(-1, -1, *ink.shape[2:]))
+
+    def _warped(self, ink: Tensor, flow: Tensor, inputs: Inputs) -> Tensor:
         with torch.autocast(ink.device.type, enabled=False):  # bf16 cannot place a pixel
-            flow = learned
             if self.jitter_amount:
-                flow = flow + self.jitter_amount * self.jitter(learned, inputs.noise)
+                flow = flow + self.jitter_amount * self.jitter(flow, inputs.noise)
             x, y = functional.interpolate(flow, ink.shape[2:], mode="bicubic").unbind(1)
             reach_x = self.reach * self.sideways
             bounded = reach_x * torch.tanh(x / reach_x), self.reach * torch.tanh(y / self.reach)
-            warped = displaced(ink, *bounded)
-        image = 2 * self.texture(warped, inputs) - 1
-        return Output(image, {"warped": 2 * warped - 1, "flow": learned * (ink.shape[2] / _CELL)})
+            return displaced(ink, *bounded)
+
+    def _output(self, ink: Tensor, warped: Tensor, flow: Tensor) -> Output:
+        return Output(2 * ink - 1, {"warped": 2 * warped - 1, "flow": flow * (self.size / _CELL)})
+
+    def restyle(self, ink: Tensor, inputs: Inputs) -> Output:
+        flow = self.flow(self._shaken(ink), inputs)
+        warped = self._warped(ink, flow, inputs)
+        given = warped.detach() if self.separate_stages else warped
+        return self._output(self.texture(given, inputs), warped, flow)
+
+    def restyle_enlarged(self, ink: Tensor, inputs: Inputs) -> Output:
+        """Restyle a source that is a whole number of times as large as those in training.
+
+        The networks see several reduced views of it, each shifted by part of a pixel. Averaging
+        their answers cancels the ripple that a pixel grid leaves on slanted edges.
+        """
+        factor = ink.shape[2] // self.size
+        shifts = [(round(x * factor), round(y * factor)) for x, y in _VIEWS]
+
+        def view(image: Tensor, shift: tuple[int, int]) -> Tensor:
+            return functional.avg_pool2d(shifted(image, *shift), factor)
+
+        flow = torch.stack([self.flow(view(ink, shift), inputs) for shift in shifts]).mean(dim=0)
+        warped = self._warped(ink, flow, inputs)
+        painted = torch.zeros_like(warped)
+        for x, y in shifts:
+            seen = blurred(view(warped, (x, y)), _RESAMPLING_BLUR)
+            painted += shifted(enlarged(self.texture(seen, inputs), factor), -x, -y)
+        return self._output(painted / len(shifts), warped, flow)
 
     def forward(self, inputs: Inputs) -> Output:
         assert inputs.image is not None
-        return self.restyle(coverage(inputs.image), inputs)
+        restyle = self.restyle_enlarged if inputs.image.shape[2] > self.size else self.restyle
+        return restyle(coverage(inputs.image), inputs)
 
 
 @frozen(kw_only=True)
@@ -157,8 +204,13 @@ class Warp(Generator):
 
     needs = ("source",)
     extras = ("warped", "flow")
+    enlarges = True
 
     channels: int = field(default=32, validator=between(1, 512))
+    flow_channels: int | None = field(default=None, validator=validators.optional(between(1, 512)))
+    """The flow network's width, which costs little time. By default, `channels`."""
+    flow_layers: int = field(default=3, validator=between(1, 32))
+    texture_layers: int = field(default=3, validator=between(1, 32))
     reach: float = field(default=0.125, validator=between(0.01, 0.5))
     """The furthest that ink moves, in image heights. Words may move twice as far sideways."""
     spread: float = field(default=0.04, validator=between(0, 0.25))
@@ -167,6 +219,12 @@ class Warp(Generator):
     """Let the networks see the noise, so that one text has many images."""
     jitter: float = field(default=0.0, validator=between(0, 4))
     """The amount of random slant and wobble added to the learned flow."""
+    dropout: float = field(default=0.0, validator=between(0, 0.9))
+    """In the flow network, which would otherwise learn a few hundred glyphs by heart."""
+    shake: float = field(default=0.0, validator=between(0, 0.25))
+    """In training, the flow network sees the source shifted by up to this, in image heights."""
+    separate_stages: bool = False
+    """Keep losses on the finished image from training the flow."""
 
     @property
     def warp_encoder(self) -> str | None:

@@ -62,3 +62,14 @@ class FlowSmoothness(Loss):
     def generator_term(self, p: Pass) -> Tensor:
         flow = p.output.extras["flow"]
         return flow.diff(dim=2).square().mean() + flow.diff(dim=3).square().mean()
+
+
+@frozen(kw_only=True)
+class FlowBending(Loss):
+    """Level and upright strokes may move apart, stretch and tilt freely, but should not bend."""
+
+    reads_extras = ("flow",)
+
+    def generator_term(self, p: Pass) -> Tensor:
+        sideways, upwards = p.output.extras["flow"].unbind(1)
+        return upwards.diff(n=2, dim=2).abs().mean() + sideways.diff(n=2, dim=1).abs().mean()

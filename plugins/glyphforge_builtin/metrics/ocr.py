@@ -86,6 +86,10 @@ def _readable_texts(evidence: Evidence) -> set[str | None]:
 
 @frozen(kw_only=True)
 class Ocr(Metric):
+    def read(self, inks: Sequence[Ink]) -> list[str | None]:
+        """What each image reads as. `complete` proofreads with this."""
+        return hanzi_reader().read(inks)
+
     def score(self, images: Images, evidence: Evidence) -> float:
         if not any(text and _is_ideograph(text) for text in images.texts):
             raise NotJudged("the OCR model reads only labelled hanzi")

@@ -1,0 +1,113 @@
+"""Commands for type designers."""
+
+from pathlib import Path
+from typing import Annotated
+
+from attrs import asdict
+from typer import Argument, Option
+
+import glyphforge
+from glyphforge.cli.options import (
+    AllowImport,
+    Device,
+    Encoding,
+    Json,
+    fail_if_missed,
+    print_json,
+    saying_where_it_stopped,
+    typed_text,
+)
+from glyphforge.console import log
+
+Drawings = Annotated[str, Argument(help="A font, a UFO or a folder of labelled scans.")]
+Charset = Annotated[
+    str | None,
+    Option(help="gb2312-1, gb2312 or big5-1. By default, gb2312-1 or big5-1 as suits the font."),
+]
+TextFile = Annotated[Path | None, Option(help="Take the characters of this text instead.")]
+Face = Annotated[int | None, Option(help="The face of a font collection, from 0.")]
+
+
+def complete(
+    font_or_folder: Drawings,
+    out: Annotated[Path, Option(help="The new font: .ttf, .otf, .woff2 or .ufo.")],
+    charset: Charset = None,
+    text_file: TextFile = None,
+    source: Annotated[
+        str | None, Option(metavar="FONT", help="The font to restyle. By default, a bundled sans.")
+    ] = None,
+    steps: Annotated[int | None, Option(help="Train to this step.")] = None,
+    reject: Annotated[
+        Path | None, Option(help="Characters to leave out, as the proof sheet saves them.")
+    ] = None,
+    family: Annotated[str | None, Option(help="The new font's family name.")] = None,
+    face: Face = None,
+    instance: Annotated[str | None, Option(help="A variable font's named instance.")] = None,
+    recipe: Annotated[
+        str | None, Option(help="complete (the default), complete-gpu or a TOML file.")
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="Override a setting: training.seed=1."),
+    ] = None,
+    encoding: Encoding = None,
+    device: Device = "auto",
+    allow_import: AllowImport = None,
+) -> None:
+    """Generate the glyphs that a font lacks, and write the whole font and a proof sheet.
+
+    The first call trains. Later ones with the same --out name use that model again.
+    """
+    from glyphforge.recipe.loading import parse_setting
+
+    with saying_where_it_stopped():
+        result = glyphforge.complete(
+            font_or_folder,
+            out,
+            charset=charset,
+            text_file=text_file,
+            source=source,
+            steps=steps,
+            reject=reject,
+            family=family and typed_text(family),
+            face=face,
+            instance=instance and typed_text(instance),
+            recipe=recipe,
+            settings=dict(parse_setting(typed_text(each)) for each in settings or ()),
+            encoding=encoding,
+            device=device,
+            allow_import=allow_import or (),
+        )
+    for note in result.notes:
+        log.warning("%s", note)
+    log.info(
+        "Wrote %s with %s generated glyphs. Check them in %s",
+        result.font,
+        f"{len(result.generated):,}",
+        result.proof_sheet,
+    )
+    fail_if_missed("Could not generate", result.missed)
+
+
+def suggest(
+    font_or_folder: Drawings,
+    count: Annotated[int, Option(help="How many characters to list.")] = 50,
+    charset: Charset = None,
+    text_file: TextFile = None,
+    face: Face = None,
+    encoding: Encoding = None,
+    as_json: Json = False,
+) -> None:
+    """List the characters to draw next: those that add the most strokes and stroke sequences."""
+    suggestions = glyphforge.suggest(
+        font_or_folder, count, charset=charset, text_file=text_file, face=face, encoding=encoding
+    )
+    if not suggestions:
+        log.info("Every character with stroke data is drawn. Try a wider --charset.")
+    if as_json:
+        print_json([asdict(each) for each in suggestions])
+        return
+    for each in suggestions:
+        strokes = f"; new strokes: {' '.join(each.new_strokes)}" if each.new_strokes else ""
+        gain = f"new sequences: {each.new_sequences}{strokes}"
+        print(each.character, f"U+{ord(each.character):04X}", gain, sep="\t")

@@ -1,0 +1,123 @@
+"""What the designer has drawn: a font, a UFO or a folder of scans, all read as a font."""
+
+import io
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from attrs import frozen
+from fontTools.ttLib import TTFont
+
+from glyphforge.completion.choosing import is_full_width
+from glyphforge.console import log, tracked, warn_skipped
+from glyphforge.errors import GlyphforgeError, some
+from glyphforge.fontbuild import NEW_FONT_EM, Outline, build_font, drawn_font, is_ufo, trace
+from glyphforge.frames import Frame
+from glyphforge.images import Images
+from glyphforge.reading.fonts import Font
+from glyphforge.registry import plugins
+
+TRACED_SIZE = 256
+
+
+@frozen(kw_only=True)
+class Drawings:
+    """The input. `font` maps only its drawn characters, whatever form they came in."""
+
+    font: Font
+    characters: frozenset[str]
+    base: str | Path | None
+    """What the output is built on. Scans have no base, and `traced` takes its place."""
+    face: int | None = None
+    traced: Mapping[str, Outline] | None = None
+
+    @property
+    def square(self) -> list[str]:
+        """The drawn hanzi or syllables, which are what a model can learn from."""
+        return [c for c in self.font.letters if is_full_width(c)]
+
+
+def is_scans(path: str | Path) -> bool:
+    return Path(path).is_dir() and not is_ufo(path)
+
+
+def read_scans(folder: str | Path, encoding: str | None) -> Images:
+    """The first scan of each character. Says what it leaves out."""
+    dataset = plugins().find("dataset", "folder").component.load()
+    scans: Images = (
+        dataset(path=str(folder), encoding=encoding).build().load(Frame("character", TRACED_SIZE))
+    )
+    warn_skipped("Scans left out", scans.skipped)
+    rows = scans.rows_by_text()
+    if not rows:
+        raise GlyphforgeError(
+            f"{folder} has no image that is labelled with a character. "
+            "Name each file after its character, as in 永.png or U+6C38.png."
+        )
+    if unlabelled := scans.texts.count(None):
+        log.warning("Scans left out: %d that have no label.", unlabelled)
+    if repeated := [text for text, each in rows.items() if len(each) > 1]:
+        log.warning("Of several scans of one character the first is used: %s", some(repeated))
+    return scans.first_of(list(rows))
+
+
+def _characters(data: bytes) -> frozenset[str]:
+    return frozenset(map(chr, TTFont(io.BytesIO(data), lazy=True).getBestCmap() or ()))
+
+
+def _face(
+    path: str | Path, face: int | None, instance: str | None, texts: Sequence[str]
+) -> int | None:
+    """Check the choice of face and instance, and say which they are."""
+    if is_ufo(path):
+        return None
+    font = Font(path, face, instance, texts)
+    log.info("Input: %s.", font)
+    return font.face
+
+
+def drawn_characters(
+    path: str | Path, *, face: int | None, encoding: str | None, texts: Sequence[str]
+) -> frozenset[str]:
+    """The characters of `open_drawings`, without the wait for tracing."""
+    if is_scans(path):
+        return frozenset(read_scans(path, encoding).rows_by_text())
+    return _characters(drawn_font(path, _face(path, face, None, texts)))
+
+
+def open_drawings(
+    path: str | Path,
+    scratch: Path,
+    *,
+    face: int | None = None,
+    instance: str | None = None,
+    encoding: str | None = None,
+    texts: Sequence[str] = (),
+) -> Drawings:
+    """Read the input, keeping its font in the folder `scratch`. `texts` choose a regional face."""
+    if (is_scans(path) or is_ufo(path)) and (face, instance) != (None, None):
+        raise GlyphforgeError(
+            f"--face and --instance choose within a font file, and {path} is none."
+        )
+    file = scratch / "drawn.otf"
+    traced = None
+    if is_scans(path):
+        scans = read_scans(path, encoding)
+        inks = dict(zip(scans.texts, scans.inks, strict=True))
+        traced = {
+            str(c): trace(ink, NEW_FONT_EM) for c, ink in tracked("Tracing scans", inks.items())
+        }
+        build_font(None, {}, file, family="Scans", drawn=traced)
+        data = file.read_bytes()
+    else:
+        face = _face(path, face, instance, texts)
+        data = drawn_font(path, face)
+        file.write_bytes(data)
+    if not (characters := _characters(data)):
+        raise GlyphforgeError(f"{path} has no drawn glyphs: all are empty or generated.")
+    return Drawings(
+        font=Font(file, instance=instance),
+        characters=characters,
+        base=None if traced else path,
+        face=face,
+        traced=traced,
+    )

@@ -1,0 +1,95 @@
+"""Turning source glyphs into finished outlines with a trained model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from attrs import frozen
+
+from glyphforge.completion.drawings import TRACED_SIZE
+from glyphforge.completion.rendering import Box, drawn, resized
+from glyphforge.console import progress
+from glyphforge.fontbuild import Outline, Polish, trace
+from glyphforge.fontbuild.faults import COMPARED_SIZE
+from glyphforge.frames import Ink
+from glyphforge.generation.model import Model
+from glyphforge.images import to_image, to_ink
+from glyphforge.networks import tokenize_all
+from glyphforge.reading.fonts import Font
+
+_BATCH = 8
+_SAMPLE = 64
+_SPECK = 0.022  # of the frame's side: well under any dot, and above the model's slips
+_EDGE_LEVELS = range(64, 192)
+
+
+@frozen
+class Inked:
+    outline: Outline
+    layout: Ink
+    """The source as the model laid it out, before restyling: where each stroke should be."""
+
+
+class Inker:
+    """A model, set to the stroke weight and the squareness of the glyphs that it `learned`."""
+
+    def __init__(self, model: Model, source: Font, learned: Font, box: Box) -> None:
+        self.model, self.source, self.box = model, source, box
+        shared = [c for c in learned.letters if not (source.lacks(c) or learned.lacks(c))]
+        sample = shared[:: len(shared) // _SAMPLE + 1]
+        real = drawn(learned, sample, TRACED_SIZE)
+        self.polish = Polish.like(real)
+        self.edge_level = 128
+        if sample:
+            painted = np.concatenate([self._paint(batch)[0] for batch in _batches(sample)])
+            self.edge_level = edge_level_for(painted, real)
+
+    @torch.no_grad()
+    def _paint(self, characters: Sequence[str]) -> tuple[Ink, Ink]:
+        """The model's images, and the layouts that it painted them on."""
+        model, context = self.model, self.model.context
+        options = model.recipe.generator.options
+        factor = max(1, TRACED_SIZE // context.size) if options.enlarges else 1
+        # Convolutions round differently at other batch sizes, so every batch is full.
+        full = [*characters, *[characters[0]] * (_BATCH - len(characters))]
+        sources = drawn(self.source, full, factor * context.size, model.frame.placement)
+        image = to_image(torch.from_numpy(sources).to(model.device), context.channels)
+        tokens = None
+        if options.encoder:
+            encoder = model.recipe.encoders[options.encoder].options
+            tokens = tokenize_all(encoder, full, context)[0].to(model.device)
+        style = torch.zeros(_BATCH, dtype=torch.long, device=model.device)
+        noise = torch.zeros(_BATCH, context.noise_size, device=model.device)
+        output = model.writer(image, tokens, style, noise)
+        painted, layout = (
+            to_ink(each)[: len(characters)]
+            for each in (output.image, output.extras.get("warped", image))
+        )
+        return resized(painted, TRACED_SIZE), resized(layout, COMPARED_SIZE)
+
+    def layouts(self, characters: Sequence[str]) -> Ink:
+        """Each character's `Inked.layout`, without the wait for tracing."""
+        return np.concatenate([self._paint(batch)[1] for batch in _batches(characters)])
+
+    def ink(self, characters: Sequence[str]) -> dict[str, Inked]:
+        """Each character's outline depends on that character alone."""
+        inked = {}
+        with progress("Generating", len(characters)) as advance:
+            for batch in _batches(characters):
+                for character, painted, layout in zip(batch, *self._paint(batch), strict=True):
+                    weighted = np.clip(painted.astype(np.int16) + 128 - self.edge_level, 0, 255)
+                    outline = trace(weighted.astype(np.uint8), self.box, _SPECK, self.polish)
+                    inked[character] = Inked(outline, layout)
+                    advance()
+        return inked
+
+
+def edge_level_for(painted: Ink, real: Ink) -> int:
+    """The grey at which the soft edges of `painted` enclose as much ink as `real` has."""
+    at_least = np.bincount(painted.ravel(), minlength=256)[::-1].cumsum()[::-1]
+    wanted = real.sum() / 255
+    return min(_EDGE_LEVELS, key=lambda level: abs(at_least[level] - wanted))
+
+
+def _batches(characters: Sequence[str]) -> list[Sequence[str]]:
+    return [characters[start : start + _BATCH] for start in range(0, len(characters), _BATCH)]

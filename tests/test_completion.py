@@ -1,0 +1,221 @@
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import ots
+import pytest
+import ufoLib2
+from fontTools.pens.boundsPen import BoundsPen
+from fontTools.ttLib import TTFont
+from glyphforge_builtin.metrics import ocr
+from tiny import HANZI, drawn
+
+import glyphforge
+from glyphforge import Frame, GlyphforgeError, NotJudged
+from glyphforge.completion import learning
+from glyphforge.completion.choosing import bundled_source, common_set_for
+from glyphforge.completion.rendering import svg_path
+from glyphforge.errors import Interrupted
+from glyphforge.fontbuild import NEW_FONT_EM, build_font, trace
+from glyphforge.reading.fonts import Font
+from glyphforge.text.charsets import charset
+from glyphforge.training.loop import Loop
+
+WANTED = "回国永一"
+TINY = {
+    "generator.channels": 4,
+    "generator.flow_channels": 4,
+    "discriminators.main.channels": 4,
+    "data.source.charset": "",
+    "metrics": {},
+    "training.batch_size": 2,
+}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def without_ocr():
+    """As in an installation without the eval extra. It also saves loading the model."""
+
+    def missing():
+        raise NotJudged("it needs the eval extra")
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ocr, "hanzi_reader", missing)
+        yield
+
+
+def write_font(path, characters):
+    inks = drawn(characters, Frame("character", 128)).inks
+    outlines = {c: trace(ink, NEW_FONT_EM) for c, ink in zip(characters, inks, strict=True)}
+    build_font(None, {}, path, family="Mine", drawn=outlines)
+    return path
+
+
+def write_text(path, text, encoding="utf-8"):
+    path.write_text(text, encoding=encoding)
+    return path
+
+
+def complete(folder, given="我的 font.ttf", out="Full.ttf", text=WANTED, **options):
+    text_file = write_text(folder / "wanted.txt", text)
+    return glyphforge.complete(folder / given, folder / out, text_file=text_file, **options)
+
+
+def added(result):
+    return {verdict.character for verdict in result.generated}
+
+
+@pytest.fixture(scope="module")
+def first(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("first")
+    write_font(folder / "我的 font.ttf", HANZI)
+    return complete(folder, steps=2, settings=TINY)
+
+
+@pytest.fixture
+def trained(first, tmp_path, monkeypatch):
+    """A moved copy of a finished job, in which any further training fails the test."""
+    shutil.copytree(first.font.parent, tmp_path, dirs_exist_ok=True)
+    monkeypatch.setattr(learning, "run", lambda *_, **__: pytest.fail("It trained again."))
+    return tmp_path
+
+
+def test_only_missing_glyphs_are_added_to_a_valid_font(first):
+    given, built = Font(first.font.with_name("我的 font.ttf")), Font(first.font)
+    assert added(first) == set("回国一")
+    assert all(svg_path(given, c) == svg_path(built, c) != "" for c in HANZI)
+    assert ots.sanitize(str(first.font), capture_output=True).returncode == 0
+    assert (first.run.name, first.proof_sheet.name) == ("Full.run", "Full.proof.html")
+    assert "misreading is not judged: it needs the eval extra" in first.notes[-1]
+
+
+def test_generated_glyphs_sit_where_drawn_ones_do(first):
+    font = TTFont(first.font)
+    glyphs, names = font.getGlyphSet(), font.getBestCmap()
+
+    def centre(character):
+        pen = BoundsPen(glyphs)
+        glyphs[names[ord(character)]].draw(pen)
+        return np.reshape(pen.bounds, (2, 2)).mean(axis=0)
+
+    assert centre("国") == pytest.approx(np.mean([centre(c) for c in HANZI], axis=0), abs=40)
+
+
+def test_redrawn_glyphs_and_more_characters_need_no_training(first, trained, caplog):
+    given = Font(write_font(trained / "我的 font.ttf", HANZI + "回"))
+    result = complete(trained, text=WANTED + "语")
+    built = Font(result.font)
+    assert added(result) == set("国一语")
+    assert svg_path(built, "回") == svg_path(given, "回")
+    assert svg_path(built, "国") == svg_path(Font(first.font), "国")
+    assert "changed after training began (回)" in caplog.text
+
+
+def test_rejected_and_impossible_characters_on_the_command_line(trained, cli):
+    status, _, errors = cli(
+        *("complete", trained / "我的 font.ttf", "--out", trained / "Full.woff2"),
+        *("--text-file", write_text(trained / "gbk.txt", "回国丂<", "gbk"), "--encoding", "gbk"),
+        *("--reject", write_text(trained / "rejected.txt", "国\n", "utf-8-sig")),
+    )
+    built = Font(trained / "Full.woff2")
+    assert [c for c in "回国丂<" if not built.lacks(c)] == ["回"]
+    assert status == 1
+    assert "Could not generate 丂: it is not in the font" in errors
+    assert "Could not generate <: it is not a full-width character" in errors
+    page = (trained / "Full.proof.html").read_text(encoding="utf-8")
+    assert 'value="国" aria-pressed="true"' in page
+    assert "&lt;</span>" in page
+
+
+def test_a_rebuilt_ufo_keeps_hand_edits_and_reads_back_as_input(trained):
+    out = complete(trained, out="Full.ufo").font
+    ufo = ufoLib2.Font.open(out, lazy=False)
+    ufo["uni56DE"].move((7, 0))
+    ufo.save()
+    assert added(complete(trained, out="Full.ufo")) == set("国一")
+    assert ufoLib2.Font.open(out)["uni56DE"].contours == ufo["uni56DE"].contours
+    assert added(complete(trained, given="Full.ufo", out="Full.otf")) == set("国一")
+
+
+def test_scans_become_a_font_and_an_interrupted_run_continues(glyph_folder, tmp_path, monkeypatch):
+    def interrupted(loop):
+        raise Interrupted("Stopped.", 2)
+
+    options = {"given": glyph_folder, "out": "手写.otf", "settings": TINY}
+    with monkeypatch.context() as patch, pytest.raises(Interrupted):
+        patch.setattr(Loop, "run", interrupted)
+        complete(tmp_path, steps=2, **options)
+    result = complete(tmp_path, **options)
+    assert glyphforge.load_model(result.run).header["step"] == 2
+    font = TTFont(result.font)
+    assert set(map(ord, HANZI + WANTED)) <= font.getBestCmap().keys()
+    assert "手写" in {str(record) for record in font["name"].names}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"out": "Few.ttf"}, "would change the input"),
+        ({"out": "Full.png"}, "end its name in"),
+        ({"charset": "gb2312"}, "not both"),
+        ({"text": " \n"}, "is empty"),
+        ({"text": "永"}, "nothing to generate"),
+        ({"text": "𠀀"}, "𠀀: it is not in the font"),
+        ({"reject": "absent.txt"}, "Cannot read absent.txt"),
+        ({"given": "absent.ttf"}, "Cannot read the font"),
+        ({}, "Only 3 of the drawn hanzi"),
+    ],
+)
+def test_mistakes_are_named_before_anything_is_written(tmp_path, options, message):
+    write_font(tmp_path / "Few.ttf", HANZI[:3])
+    with pytest.raises(GlyphforgeError, match=message):
+        complete(tmp_path, **{"given": "Few.ttf"} | options)
+    assert {file.name for file in tmp_path.iterdir()} == {"Few.ttf", "wanted.txt"}
+
+
+def test_source_and_charset_suit_the_script():
+    assert bundled_source(charset("big5-1"), "国语").path == "bundled:noto-sans-tc"
+    assert bundled_source(charset("gb2312"), "國語").path == "bundled:noto-sans-sc"
+    assert bundled_source("永", "國語").path == "bundled:noto-sans-tc"
+    assert (common_set_for("永國"), common_set_for("永国")) == ("big5-1", "gb2312-1")
+
+
+MARK_AND_SAVE = """<script>
+URL.createObjectURL = list => {
+  Promise.all([list.text(), document.fonts.load("1em Proofed")])
+    .then(([text, fonts]) => document.title = JSON.stringify([text, fonts.length]));
+  return "#";
+};
+HTMLAnchorElement.prototype.click = () => {};
+for (const c of "回国回") document.querySelector(`[value=${c}] b`).click();
+document.getElementById("save").click();
+</script>"""
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_a_browser_loads_the_font_and_saves_the_marked_glyphs(first, tmp_path):
+    page = first.proof_sheet.read_text(encoding="utf-8") + MARK_AND_SAVE
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
+    flags += " disable-component-update disable-sync virtual-time-budget=5000 dump-dom"
+    flags += " no-sandbox" if hasattr(os, "geteuid") and os.geteuid() == 0 else ""
+    command = ["chromium", *(f"--{flag}" for flag in flags.split())]
+    command += [f"--user-data-dir={tmp_path}", write_text(tmp_path / "page.html", page).as_uri()]
+    shown = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120).stdout
+    assert json.loads(re.search("<title>(.*)</title>", shown)[1]) == ["国\n", 1]
+
+
+def test_suggest_lists_undrawn_characters(first, cli):
+    status, listed, _ = cli("suggest", first.font, "--count", 5, "--json")
+    suggestions = json.loads(listed)
+    assert status == 0 and len(suggestions) == 5
+    assert not {each["character"] for each in suggestions} & set(HANZI)
+    assert suggestions[0]["new_strokes"]
+
+
+def test_generated_glyphs_and_scans_count_rightly_in_suggestions(first, glyph_folder):
+    wanted = first.font.with_name("wanted.txt")
+    for given in (first.font, glyph_folder):
+        assert {s.character for s in glyphforge.suggest(given, text_file=wanted)} == set("回国一")
