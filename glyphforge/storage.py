@@ -18,6 +18,7 @@ from glyphforge.files import replacing
 FORMAT_VERSION = 1
 # One key, since safetensors writes several in a random order and equal runs should be equal files.
 _METADATA_KEY = "glyphforge"
+_HEADER_KEYS = {"recipe", "alphabet", "styles", "placement", "trained_texts", "data", "step"}
 
 
 def save_tensors(path: Path, tensors: Mapping[str, Tensor], header: Mapping[str, Any]) -> None:
@@ -53,6 +54,8 @@ def load_header(path: Path) -> dict[str, Any]:
     try:
         header: dict[str, Any] = json.loads(metadata[_METADATA_KEY])
         newer = header["format_version"] > FORMAT_VERSION
+        if not newer and not header.keys() >= _HEADER_KEYS:
+            raise KeyError
     except (KeyError, TypeError, ValueError):
         raise GlyphforgeError(f"{path} was not saved by glyphforge.") from None
     if newer:

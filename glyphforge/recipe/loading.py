@@ -1,5 +1,6 @@
 """Finding a recipe, applying overrides and checking the result whole."""
 
+import copy
 import tomllib
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -59,7 +60,7 @@ def _assign(table: Table, key: str, value: object) -> None:
         table = table.setdefault(parent, {})
         if not isinstance(table, dict):
             raise GlyphforgeError(f"Cannot set {key}: {parent} is a value, not a table.")
-    table[last] = value
+    table[last] = copy.deepcopy(value)  # a later setting may reach into it
 
 
 def dataset_table(path: str | Path, replaced: object = None) -> Table:

@@ -24,9 +24,9 @@ _TOP_LEVEL = ("data", "encoders", "generator", "discriminators", "losses", "metr
 _TYPE_NAMES = {int: "a whole number", float: "a number", str: "text", bool: "true or false"}
 
 
-def _exactly(value: object, wanted: type) -> object:
-    if wanted is float and type(value) in (int, float) and math.isfinite(value):  # type: ignore[arg-type]
-        return float(value)  # type: ignore[arg-type]
+def _exactly(value: Any, wanted: type) -> object:
+    if wanted is float and type(value) in (int, float) and math.isfinite(value):
+        return float(value)
     if wanted is float or type(value) is not wanted:
         raise TypeError
     return value
@@ -40,7 +40,8 @@ def _literal(value: object, wanted: object) -> object:
 
 # By default cattrs turns 3.7 into 3 and "false" into True.
 _converter = cattrs.Converter(forbid_extra_keys=True, detailed_validation=False)
-_converter.register_structure_hook_func(lambda wanted: wanted in _TYPE_NAMES, _exactly)
+for _plain in _TYPE_NAMES:
+    _converter.register_structure_hook(_plain, _exactly)
 _converter.register_structure_hook_func(lambda wanted: get_origin(wanted) is Literal, _literal)
 
 

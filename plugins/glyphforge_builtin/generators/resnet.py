@@ -1,16 +1,14 @@
 """The generator of CycleGAN and StrokeGAN (Table 3)."""
 
-import math
 from typing import Literal
 
 import torch
 from attrs import field, frozen
 from torch import Tensor, nn
 
-from glyphforge import Context, Generator, GlyphforgeError, Inputs, between, coverage
+from glyphforge import Context, Generator, GlyphforgeError, Inputs, between
 from glyphforge.kernels import FusedNorm
 from glyphforge_builtin.generators.conditioning import Modulation
-from glyphforge_builtin.imageops import painted_near
 
 Norm = Literal["batch", "instance"]
 
@@ -35,7 +33,7 @@ class ResNetModule(nn.Module):
     def __init__(self, options: "ResNet", context: Context) -> None:
         super().__init__()
         width, norm, kernel = options.channels, options.norm, options.outer_kernel
-        self.halo, self.spread = kernel // 2, math.ceil(options.spread * context.size)
+        self.halo = kernel // 2
 
         def stage(conv: nn.Conv2d | nn.ConvTranspose2d, pad: int = 0) -> nn.Sequential:
             return nn.Sequential(conv, FusedNorm(conv.out_channels, norm, relu=True, pad=pad))
@@ -57,15 +55,16 @@ class ResNetModule(nn.Module):
         self.up = nn.Sequential(stage(up(4 * width)), stage(up(2 * width), pad=self.halo))
         self.output = nn.Conv2d(width, context.channels, kernel)
 
-    def forward(self, inputs: Inputs) -> Tensor:
-        assert inputs.image is not None
-        padded = nn.functional.pad(inputs.image, [self.halo] * 4, "reflect")
+    def logits(self, image: Tensor, inputs: Inputs) -> Tensor:
+        padded = nn.functional.pad(image, [self.halo] * 4, "reflect")
         features = self.down(padded.contiguous(memory_format=torch.channels_last))
         features = self.blocks(self.modulation(features, inputs))
-        logits = self.output(self.up(features)).float()
-        if not self.spread:
-            return torch.tanh(logits)
-        return 2 * painted_near(coverage(inputs.image), 2 * logits, self.spread) - 1
+        logits: Tensor = self.output(self.up(features))
+        return logits.float()
+
+    def forward(self, inputs: Inputs) -> Tensor:
+        assert inputs.image is not None
+        return torch.tanh(self.logits(inputs.image, inputs))
 
 
 @frozen(kw_only=True)
@@ -79,8 +78,6 @@ class ResNet(Generator):
     norm: Norm = "instance"
     outer_kernel: Literal[3, 5, 7] = 7
     """The kernel of the first and last convolution."""
-    spread: float = field(default=0.0, validator=between(0, 0.25))
-    """Above 0, it paints only this near the source's ink, in image heights, on clean paper."""
 
     def check(self, context: Context) -> None:
         if context.size % 4 or context.width % 4:

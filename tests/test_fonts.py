@@ -1,0 +1,165 @@
+import numpy as np
+import pytest
+from fontTools.fontBuilder import FontBuilder
+from fontTools.pens.ttGlyphPen import TTGlyphPen
+from fontTools.ttLib import TTCollection
+from fontTools.ttLib.tables._c_m_a_p import CmapSubtable
+from fontTools.ttLib.tables.TupleVariation import TupleVariation
+from tiny import drawn
+
+from glyphforge import Frame, GlyphforgeError, Placement
+from glyphforge.frames import fit_placement
+from glyphforge.reading.fonts import Font, font_file
+from glyphforge.reading.shaping import shape
+
+GLYPH = Frame("character", 64)
+NASTALIQ, NASKH = "bundled:noto-nastaliq-urdu", "bundled:noto-naskh-arabic"
+
+
+def box_font(name="Boxes", width=600, ascent=880):
+    """口 and 體 are a box, 一 a bar, 二 empty and 三 a copy of .notdef."""
+
+    def box(*corners):
+        pen = TTGlyphPen(None)
+        if corners:
+            left, bottom, right, top = corners
+            pen.moveTo((left, bottom))
+            for point in ((left, top), (right, top), (right, bottom)):
+                pen.lineTo(point)
+            pen.closePath()
+        return pen.glyph()
+
+    glyphs = {
+        ".notdef": box(100, 0, 900, 700),
+        "box": box(200, 80, 200 + width, 680),
+        "bar": box(50, 350, 950, 410),
+        "empty": box(),
+        "copy": box(100, 0, 900, 700),
+    }
+    builder = FontBuilder(1000)
+    builder.setupGlyphOrder(list(glyphs))
+    names = ["box", "box", "box", "box", "bar", "empty", "copy"]
+    builder.setupCharacterMap(dict(zip(map(ord, "口體𠮷ب一二三"), names, strict=True)))
+    builder.setupGlyf(glyphs)
+    builder.setupHorizontalMetrics({n: (1000, getattr(g, "xMin", 0)) for n, g in glyphs.items()})
+    builder.setupHorizontalHeader(ascent=ascent, descent=-120)
+    builder.setupNameTable({"familyName": name, "styleName": "Regular", "fullName": name})
+    builder.setupPost()
+    return builder
+
+
+def saved(font, path):
+    font.save(path)
+    return str(path)
+
+
+def test_woff2_capitals_tall_ascent_and_a_legacy_first_cmap_draw_the_same(tmp_path):
+    plain = drawn("口一𠮷", GLYPH, saved(box_font(), tmp_path / "a.ttf")).inks
+    woff2, legacy = box_font().font, box_font().font
+    woff2.flavor = "woff2"
+    table = CmapSubtable.newSubtable(6)
+    table.platformID, table.platEncID, table.language, table.cmap = 1, 0, 0, {65: "bar"}
+    legacy["cmap"].tables.insert(0, table)
+    for font, name in [(woff2, "b.woff2"), (box_font(ascent=3000), "字 C.TTF"), (legacy, "d.ttf")]:
+        assert np.array_equal(drawn("口一𠮷", GLYPH, saved(font, tmp_path / name)).inks, plain)
+
+
+def test_characters_keep_their_size_and_place_in_the_em(tmp_path):
+    box, bar = drawn("口一", GLYPH, saved(box_font(), tmp_path / "a.ttf")).inks
+    assert np.flatnonzero(box.any(axis=0))[[0, -1]].tolist() == [14, 49]  # 600 units are 36 px
+    assert np.flatnonzero(bar.any(axis=1)).tolist() == [30, 31, 32, 33]
+
+
+def test_a_glyph_that_would_leave_the_frame_is_shrunk_not_cut():
+    plain, large = (drawn("回", Frame("character", 64, placement=Placement(s, s))) for s in (1, 2))
+    assert large.inks[0].sum() > plain.inks[0].sum()
+    assert (large.inks[0][[0, -1]] > 200).sum() + (large.inks[0][:, [0, -1]] > 200).sum() < 8
+
+
+def test_empty_and_notdef_glyphs_count_as_missing(tmp_path):
+    images = drawn("口二三四", GLYPH, saved(box_font(), tmp_path / "a.ttf"))
+    assert images.texts == ["口"]
+    assert "empty" in images.skipped["二"]
+    assert ".notdef" in images.skipped["三"]
+    assert "not in the font" in images.skipped["四"]
+
+
+def test_a_collection_gives_the_face_for_the_region(tmp_path):
+    collection = TTCollection()
+    collection.fonts = [box_font(f"Boxes {region}").font for region in ("JP", "SC", "TC")]
+    path = saved(collection, tmp_path / "a.ttc")
+    assert Font(path, texts="汉语").face == 1
+    assert "Boxes TC" in str(Font(path, texts="說體們"))
+    assert Font(path, face=0, texts="汉语").face == 0
+    with pytest.raises(GlyphforgeError, match=r"no face 3.*2 \(Boxes TC\)"):
+        Font(path, face=3)
+
+
+def test_a_variable_font_is_regular_unless_told(tmp_path):
+    builder = box_font(width=100)
+    instances = [
+        {"stylename": n, "location": {"wght": w}} for n, w in [("Thin", 100), ("Regular", 400)]
+    ]
+    builder.setupFvar([("wght", 100, 100, 400, "Weight")], instances)
+    deltas = [(0, 0), (0, 0), (500, 0), (500, 0)] + [(0, 0)] * 4
+    builder.setupGvar({"box": [TupleVariation({"wght": (0, 1, 1)}, deltas)]})
+    path = saved(builder, tmp_path / "v.ttf")
+    widths = {i: Font(path, instance=i).shaper.get_glyph_extents(1).width for i in (None, "Thin")}
+    assert widths == {None: 600, "Thin": 100}
+    assert "instance Regular" in str(Font(path))
+
+
+@pytest.mark.parametrize("content", [b"", b"junk" * 100, b"ttcf" * 9, None])
+def test_a_damaged_font_gets_one_line_naming_it(tmp_path, content):
+    content = font_file("bundled:kai").read_bytes()[:90_000] if content is None else content
+    (tmp_path / "bad.ttf").write_bytes(content)
+    with pytest.raises(GlyphforgeError, match=r"^[^\n]*bad\.ttf is not a readable[^\n]*$"):
+        Font(tmp_path / "bad.ttf")
+
+
+@pytest.mark.parametrize("word", ["کھینچنے", "ٹیکنیشنز"])
+def test_tall_nastaliq_keeps_all_its_ink(word):
+    (ink,) = drawn([word], Frame("word", 48), NASTALIQ).inks
+    assert ink[6:-6, 6:-6].sum() > 0.999 * ink.sum() > 0
+    assert ink[6].any()
+    assert ink[-7].any()
+
+
+def glyph_order(font, text, fallback=None):
+    return [
+        (each.font, each.glyph)
+        for each in sorted(shape(font, text, "ur", fallback), key=lambda g: g.x)
+    ]
+
+
+def test_digits_and_latin_inside_urdu_run_left_to_right():
+    font, sans = Font(NASKH), Font("bundled:noto-sans-sc")
+    digits = [glyph_order(font, digit)[0] for digit in "۱۹۴۷"]
+    assert glyph_order(font, "سنہ۱۹۴۷") == digits + glyph_order(font, "سنہ")
+    line = glyph_order(font, "یہ PDF ہے", sans)
+    assert [each for each in line if each[0] is sans] == glyph_order(sans, "PDF")
+    assert line[-len(glyph_order(font, "یہ")) :] == glyph_order(font, "یہ")
+
+
+def test_zwnj_keeps_letters_apart():
+    font = Font(NASKH)
+    assert glyph_order(font, "ب\u200cب") == glyph_order(font, "ب") * 2 != glyph_order(font, "بب")
+
+
+def test_no_box_or_unjoined_word_gets_a_label(tmp_path):
+    images = drawn(["بب", "ب", "بت"], Frame("word", 32), saved(box_font(), tmp_path / "a.ttf"))
+    assert images.texts == ["ب"]
+    assert "no OpenType rules to join ب" in images.skipped["بب"]
+    assert "Boxes" in images.skipped["بت"]
+
+
+def test_a_fitted_placement_undoes_a_known_one():
+    known = Placement(0.8, 0.9, 0.03, -0.02)
+    plain, moved = (
+        drawn("永和九年", f).inks for f in (GLYPH, Frame("character", 64, placement=known))
+    )
+    fitted = fit_placement(plain, moved)
+    assert (fitted.scale_x, fitted.scale_y, fitted.shift_x, fitted.shift_y) == pytest.approx(
+        (0.8, 0.9, 0.03, -0.02), abs=0.005
+    )
+    assert np.abs(known.resample(plain[0]).astype(int) - moved[0]).mean() < 3
