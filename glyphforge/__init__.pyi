@@ -37,6 +37,7 @@ from .interfaces import ImageSource as ImageSource
 from .interfaces import Inputs as Inputs
 from .interfaces import Loss as Loss
 from .interfaces import Metric as Metric
+from .interfaces import Need as Need
 from .interfaces import Output as Output
 from .passes import Pass as Pass
 from .passes import Rows as Rows

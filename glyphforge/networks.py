@@ -100,6 +100,14 @@ class Critic(nn.Module):
         heads = recipe.heads[name]
         self.heads = Named({head: chosen.options.build(context) for head, chosen in heads.items()})
 
+    def features(self, image: Tensor) -> Tensor:
+        features: Tensor = self.trunk(image)
+        return features
+
+    def output(self, head: str, features: Tensor, rows: object) -> Tensor:
+        output: Tensor = self.heads[head](features, rows)
+        return output.float()
+
 
 class Networks(nn.Module):
     """Everything that trains. Each direction has its own discriminators."""

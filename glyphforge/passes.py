@@ -153,15 +153,13 @@ class Pass:
             if self.critic(head) is critic:
                 shared = self._penalty_pass(head)
                 return shared.real_features if real else shared.fake_features
-        return self.cached(
-            (critic, real),
-            lambda: critic.trunk(self._shown(critic, self.real if real else self.fake)),
-        )
+        image = self.real if real else self.fake
+        return self.cached((critic, real), lambda: critic.features(self._shown(critic, image)))
 
     def _judged(self, head: str, real: bool) -> Tensor:
         critic, rows = self.critic(head), self.target if real else self.wanted
         return self.cached(
-            (head, real), lambda: critic.heads[head](self._features(critic, real), rows).float()
+            (head, real), lambda: critic.output(head, self._features(critic, real), rows)
         )
 
     def on_real(self, head: str) -> Tensor:

@@ -17,7 +17,7 @@ from glyphforge.errors import GlyphforgeError, choices
 BUNDLED = "bundled:"
 _BUNDLED_FOLDER = Path(__file__).parents[1] / "bundled" / "fonts"
 # Each region's national encoding, and the words by which its faces are named.
-_REGIONS = {"gb2312": "SC|CN|GB", "big5": "TC|TW", "shift_jis": "JP", "euc_kr": "KR"}
+_REGIONS = {"gb2312": "SC|CN|GB", "big5": "TC|TW", "shift_jis": "JP"}
 # Room around the em square, for strokes that lean out of it.
 _FRAME_IN_EMS = 16 / 15
 
@@ -139,13 +139,10 @@ class Font:
 
     @cached_property
     def letters(self) -> list[str]:
-        """Its mapped letters. A font with ideographs or syllables gives those alone."""
+        """Its mapped letters. A font with ideographs gives those alone."""
         mapped = [chr(code) for code in sorted(self.shaper.face.unicodes)]
-        letters = [
-            c for c in mapped if c.isalpha() and unicodedata.is_normalized("NFC", c)
-        ]  # fmt: skip
-        square = ("CJK UNIFIED", "HANGUL SYLLABLE")
-        return [c for c in letters if unicodedata.name(c, "").startswith(square)] or letters
+        letters = [c for c in mapped if c.isalpha() and unicodedata.is_normalized("NFC", c)]
+        return [c for c in letters if unicodedata.name(c, "").startswith("CJK UNIFIED")] or letters
 
     @cached_property
     def em_frame(self) -> tuple[float, float]:

@@ -42,7 +42,7 @@ def _literal(value: object, wanted: object) -> object:
 _converter = cattrs.Converter(forbid_extra_keys=True, detailed_validation=False)
 for _plain in _TYPE_NAMES:
     _converter.register_structure_hook(_plain, _exactly)
-_converter.register_structure_hook_func(lambda wanted: get_origin(wanted) is Literal, _literal)
+_converter.register_structure_hook_func(lambda wanted: get_origin(wanted) == Literal, _literal)
 
 
 def required_type(annotation: Any) -> Any:
@@ -163,7 +163,7 @@ class Parser:
             if not (isinstance(cls, type) and issubclass(cls, base)):
                 raise GlyphforgeError(f"{use} is not a subclass of glyphforge.{base.__name__}.")
             if inspect.isabstract(cls):
-                missing = ", ".join(sorted(cls.__abstractmethods__))
+                missing = ", ".join(sorted(vars(cls)["__abstractmethods__"]))
                 raise GlyphforgeError(f"{use} does not define {missing}.")
         except GlyphforgeError as error:
             self.problems.append(f"{path}.use: {error}")

@@ -23,6 +23,8 @@ _MAY_CHANGE = (
     "training.checkpoint_seconds",
     "data.source.path",
     "data.target.path",
+    "data.source.text_file",
+    "data.target.text_file",
     "metrics.",
 )
 

@@ -74,6 +74,8 @@ def _finish(corpus: Corpus, folder: RunFolder, device: torch.device) -> None:
     recipe, steps = corpus.recipe, corpus.recipe.training.steps
     header = model_header(corpus) | {"code": code_fingerprints(recipe)}
     saved = load_header(folder.checkpoint) if folder.checkpoint.exists() else None
+    if saved and saved["step"] == 0:  # nothing was learned, so a mended recipe may take its place
+        saved = None
     if saved:
         require_same_run(folder.path, saved, header)
         if saved["step"] == steps == folder.reported_step() and folder.model.exists():

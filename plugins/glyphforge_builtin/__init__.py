@@ -16,7 +16,6 @@ _COMPONENTS: dict[Kind, list[tuple[str, str, str]]] = {
     "generator": [
         ("resnet", "generators.resnet:ResNet", "The residual generator of CycleGAN and StrokeGAN"),
         ("warp", "generators.warp:Warp", "Moves the source's strokes, then restyles them"),
-        ("warp-resnet", "generators.warp_resnet:WarpResNet", "The ResNet behind a warp"),
         ("ligature", "generators.ligature:Ligature", "The ligature paper's generator"),
         ("draft-warp", "generators.ligature:DraftWarp", "Drafts a ligature, then warps it"),
     ],

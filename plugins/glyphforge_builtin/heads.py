@@ -43,7 +43,7 @@ class Projection(nn.Module):
 
     def forward(self, features: Tensor, rows: Rows) -> Tensor:
         output: Tensor = self.layer(rearrange(features, "n c h w -> n (h w c)"))
-        return output.unflatten(1, self.shape)
+        return output.reshape(len(features), *self.shape)
 
 
 @frozen(kw_only=True)

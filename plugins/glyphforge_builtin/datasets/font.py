@@ -1,7 +1,7 @@
 """Images drawn from a font."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Literal, Self
 
 from attrs import evolve, frozen
 
@@ -18,7 +18,9 @@ from glyphforge import (
 from glyphforge.reading.drawing import draw_character, draw_text
 from glyphforge.reading.fonts import Font
 from glyphforge.reading.shaping import shape
+from glyphforge.reading.textfiles import read_text
 from glyphforge.text.charsets import charset
+from glyphforge.text.items import split_items
 
 BY_SCRIPT = "bundled:by-script"
 _URDU_LETTERS = set("ٹڈڑںھہۂۃےۓ")
@@ -67,7 +69,9 @@ class FontImages(ImageSource):
         return images
 
     def load(self, frame: Frame, texts: Sequence[str] = ()) -> Images:
-        return self.draw(frame, list(dict.fromkeys([*texts, *self.own_texts])) or self.font.letters)
+        unit: Literal["character", "word"] = "character" if frame.unit == "character" else "word"
+        own = split_items(" ".join(self.own_texts), unit, frame.language)
+        return self.draw(frame, list(dict.fromkeys([*texts, *own])) or self.font.letters)
 
 
 @frozen(kw_only=True)
@@ -76,16 +80,20 @@ class FontDataset(Dataset):
     """A TTF, OTF, TTC or WOFF file, or `bundled:NAME`. `bundled:by-script` suits the target's texts."""
     charset: str = ""
     """The texts to draw. By default a source draws the target's, and a target all its letters."""
+    text_file: FilePath | None = None
+    """A UTF-8 file with more characters to draw, or for other units, words."""
     face: int | None = None
     """A collection's face. By default, the one for the text's region, else the first."""
     instance: str | None = None
     """A variable font's named instance. By default, Regular."""
 
     def check(self, context: Context) -> None:
-        self._own_texts()
+        if self.charset:
+            charset(self.charset)
 
     def _own_texts(self) -> list[str]:
-        return charset(self.charset) if self.charset else []
+        listed = read_text(self.text_file).split() if self.text_file else []
+        return (charset(self.charset) if self.charset else []) + listed
 
     def pinned(self, texts: Sequence[str]) -> Self:
         path = FilePath(_font_for_script(texts)) if self.path == BY_SCRIPT else self.path

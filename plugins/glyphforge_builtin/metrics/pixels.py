@@ -11,7 +11,7 @@ from glyphforge import Evidence, Images, Ink, Metric, NotJudged, canvas, shape_d
 
 
 def _unit_range(images: Images, evidence: Evidence) -> list[NDArray[np.float32]]:
-    return [np.stack(inks).astype(np.float32) / 255 for inks in evidence.with_truth(images)]
+    return [np.divide(inks, 255, dtype=np.float32) for inks in evidence.with_truth(images)]
 
 
 @frozen(kw_only=True)

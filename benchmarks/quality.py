@@ -1,0 +1,99 @@
+"""Train the bundled recipes as a user would, and record their scores, time and memory.
+
+    python benchmarks/quality.py --fonts FONTS --words AHAWP [CASE...]
+
+Results go to benchmarks/results/quality.json, one entry a case. docs/results.md says what
+FONTS and AHAWP hold. Time and memory are read with wait4, so this needs Linux.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from glyphforge.reading.labels import scan_folder
+
+RESULTS = Path(__file__).parent / "results" / "quality.json"
+TRAINING_WRITERS = 6
+RESNET = [
+    '--set=generator={use="resnet", channels=16, blocks=4, outer_kernel=5, reverse="separate"}',
+    "--set=losses.cycle.weight=10",
+    "--set=losses.lost_ink.weight=0",
+    "--set=losses.smoothness.weight=0",
+    "--steps=1200",  # about the same time as the default recipe
+]
+
+
+def split_by_writer(words: Path, out: Path) -> tuple[Path, Path]:
+    """The last few writers train the GAN, and all the others train its reader."""
+    entries = scan_folder(words).entries
+    training = sorted({entry.style or "" for entry in entries})[-TRAINING_WRITERS:]
+    folders = out / "training-writers", out / "other-writers"
+    for folder, wanted in zip(folders, (True, False), strict=True):
+        folder.mkdir(parents=True, exist_ok=True)
+        rows = ["file\ttext\twriter"]
+        for entry in entries:
+            if (entry.style in training) == wanted:
+                shutil.copyfile(entry.path, folder / entry.path.name)
+                rows.append(f"{entry.path.name}\t{entry.text}\t{entry.style}")
+        (folder / "labels.tsv").write_text("\n".join(rows), encoding="utf-8")
+    return folders
+
+
+def cases(fonts: Path | None, words: Path | None, out: Path) -> dict[str, list[str]]:
+    """Each case's arguments to `glyphforge run`."""
+    found = {f"strokegan-seed-{seed}": ["strokegan", f"--seed={seed}"] for seed in (0, 1, 2)}
+    found |= {"strokegan-resnet": ["strokegan", *RESNET], "ligature": ["ligature"]}
+    if fonts:
+        for name, source, target in [
+            ("sans-to-song", "NotoSansCJK-Regular.ttc", "gbsn00lp.ttf"),
+            ("serif-to-round", "NotoSerifCJK-Regular.ttc", "cwyen.ttf"),
+        ]:
+            found[name] = ["strokegan", f"--source={fonts / source}", f"--target={fonts / target}"]
+    if words:
+        training, others = split_by_writer(words, out)
+        found["handwriting"] = ["handwriting", f"--target={training}", "--set=data.held_out=0.4"]
+        for metric in ("content_accuracy", "long_word_accuracy"):
+            found["handwriting"].append(f"--set=metrics.{metric}.reference={others.resolve()}")
+    return found
+
+
+def measure(arguments: list[str], run: Path) -> dict[str, object]:
+    shutil.rmtree(run, ignore_errors=True)  # a continued run would report too little time
+    start = time.monotonic()
+    command = [sys.executable, "-m", "glyphforge", "run", *arguments, f"--out={run}"]
+    _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
+    if status:
+        sys.exit(f"{run.name} failed.")
+    evaluation = json.loads((run / "evaluation.json").read_text(encoding="utf-8"))
+    return {key: value for key, value in evaluation.items() if key != "run"} | {
+        "threads": int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1),
+        "wall_seconds": round(time.monotonic() - start),
+        "cpu_seconds": round(usage.ru_utime + usage.ru_stime),
+        "peak_megabytes": usage.ru_maxrss // 1024,
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="CASE", help="by default, all that can run")
+    parser.add_argument("--fonts", type=Path, help="a folder with the fonts of the other pairs")
+    parser.add_argument("--words", type=Path, help="a folder of words labelled with their writers")
+    parser.add_argument("--out", type=Path, default=Path("runs/quality"))
+    options = parser.parse_args()
+    available = cases(options.fonts, options.words, options.out)
+    if unknown := set(options.names) - available.keys():
+        parser.error(f"no case {', '.join(unknown)}; with these options: {', '.join(available)}")
+    for name in options.names or available:
+        result = measure(available[name], options.out / name)
+        results = json.loads(RESULTS.read_text(encoding="utf-8")) if RESULTS.exists() else {}
+        text = json.dumps(dict(sorted((results | {name: result}).items())), indent=1)
+        RESULTS.write_text(text + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
