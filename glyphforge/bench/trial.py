@@ -12,7 +12,7 @@ from torch import Tensor
 
 from glyphforge.bench import meters
 from glyphforge.bench.contest import Case, Contest, Results, Style
-from glyphforge.devices import choose_precision, keep_freed_memory
+from glyphforge.devices import choose_precision, keep_freed_memory, release_freed_memory
 from glyphforge.errors import GlyphforgeError
 from glyphforge.training.capture import WARM_UPS
 
@@ -69,8 +69,6 @@ class Trial:
             case.name, case.size, device.type, self.tuned.precision, {}, {}, {}, ceiling
         )
         self._counter = meters.FlopCounter()  # type: ignore[no-untyped-call]
-        if device.type == "cpu":
-            keep_freed_memory()  # Training does this, so the baselines get it too.
         self._truth = self.contest.plain(Style(device))()
         stock = self._errors(self.contest.plain(self.tuned)())
         self._allowed = {group: _SLACK * error + _FLOOR for group, error in stock.items()}
@@ -92,6 +90,11 @@ class Trial:
         """The contender, checked and warm, with its error and its peak memory noted."""
         gc.collect()
         work = self._build(contender)
+        # Eager is PyTorch as it comes. The compiled baselines get training's allocator settings.
+        if contender == "eager":
+            release_freed_memory()
+        elif self.device.type == "cpu":
+            keep_freed_memory()
         with self._counter if contender == "ours" else nullcontext():
             results = work()
         errors = self._errors(results)

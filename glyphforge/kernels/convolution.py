@@ -14,6 +14,7 @@ from glyphforge.kernels.dispatch import reference_forced
 from glyphforge.kernels.layout import channels_last, compute_dtype
 
 _MANY_WEIGHTS = 2**21
+_MANY_PIXELS = 32 * 32
 
 
 def rearrange_convolutions(network: nn.Module) -> None:
@@ -31,7 +32,7 @@ def _is_simple(conv: nn.Conv2d) -> bool:
 def _is_thin(conv: nn.Conv2d) -> bool:
     """A generator's last layer, whose few output channels leave most vector lanes idle."""
     few = conv.out_channels <= 3 < conv.in_channels
-    return few and conv.stride == (1, 1) and min(conv.kernel_size) >= 5
+    return few and conv.stride == (1, 1) and min(conv.kernel_size) >= 3
 
 
 def _is_deep(conv: nn.Conv2d) -> bool:
@@ -45,10 +46,11 @@ class RearrangedConv2d(nn.Conv2d):
             geometry = zip(x.shape[2:], self._padding, self.kernel_size, self.stride, strict=True)
             height, width = ((n + 2 * pad - k) // step + 1 for n, pad, k, step in geometry)
             block = 4 if self.out_channels == 1 else 2
-            if _is_thin(self) and height % block == width % block == 0:
+            whole_blocks = height % block == width % block == 0
+            if _is_thin(self) and whole_blocks and height * width >= _MANY_PIXELS:
                 return self._by_blocks(x, block)
             if _is_deep(self) and 4 * len(x) * height * width <= self.out_channels:
-                return self._by_patches(x)
+                return self._by_patches(x, height)
         return super().forward(x)
 
     @property
@@ -64,13 +66,10 @@ class RearrangedConv2d(nn.Conv2d):
         y = F.conv2d(x, channels_last(weight), bias, block, self._padding)
         return rearrange(y, "n (i j c) h w -> n (h i) (w j) c", i=block, j=block).movedim(3, 1)
 
-    def _by_patches(self, x: Tensor) -> Tensor:
+    def _by_patches(self, x: Tensor, height: int) -> Tensor:
         """One matrix product, which reads channels-last weights where they lie."""
-        rows, columns = self._padding
-        patches = F.pad(x, (columns, columns, rows, rows))
-        for axis, size, step in zip((2, 3), self.kernel_size, self.stride, strict=True):
-            patches = patches.unfold(axis, size, step)
-        patches = rearrange(patches, "n c h w i j -> n h w (i j c)")
+        patches = F.unfold(x, self.kernel_size, padding=self._padding, stride=self.stride)
+        patches = rearrange(patches, "n (c ij) (h w) -> n h w (ij c)", c=self.in_channels, h=height)
         # Cast before the view, or autograd has to copy the large gradient to accumulate it.
         weight = rearrange(self.weight.to(compute_dtype(self.weight)), "out c i j -> out (i j c)")
         return F.linear(patches, weight, self.bias).movedim(3, 1)

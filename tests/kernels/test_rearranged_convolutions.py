@@ -11,8 +11,9 @@ from glyphforge.kernels.convolution import RearrangedConv2d
 
 
 @pytest.fixture(autouse=True)
-def few_weights_count_as_many(monkeypatch):
+def few_count_as_many(monkeypatch):
     monkeypatch.setattr(convolution, "_MANY_WEIGHTS", 2000)
+    monkeypatch.setattr(convolution, "_MANY_PIXELS", 16)
 
 
 def to_second_order(conv, x):
