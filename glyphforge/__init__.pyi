@@ -12,6 +12,7 @@ from .evaluation.control import shape_distance as shape_distance
 from .evaluation.evidence import Evidence as Evidence
 from .evaluation.scoring import Evaluation as Evaluation
 from .evaluation.scoring import evaluate as evaluate
+from .exporting import export as export
 from .frames import Frame as Frame
 from .frames import Ink as Ink
 from .frames import Placement as Placement
@@ -41,7 +42,8 @@ from .interfaces import Need as Need
 from .interfaces import Output as Output
 from .passes import Pass as Pass
 from .passes import Rows as Rows
-from .recipe.loading import bundled_recipes as bundled_recipes
+from .recipe.bundled import bundled_recipes as bundled_recipes
+from .recipe.bundled import init as init
 from .recipe.loading import load_recipe as load_recipe
 from .recipe.schema import between as between
 from .registry import Component as Component

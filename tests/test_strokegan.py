@@ -64,8 +64,8 @@ def test_equation_3_leaves_out_rows_without_a_code():
     predicted = torch.tensor([[3.0, 4.0], [0.0, 0.0], [9.0, 9.0]], requires_grad=True)
     distance = code_distance(predicted, torch.zeros(3, 2), torch.tensor([True, True, False]))
     distance.backward()
-    assert distance.item() == 2.5
-    assert predicted.grad.flatten().tolist() == pytest.approx([0.3, 0.4, 0, 0, 0, 0])
+    assert distance.item() == pytest.approx(5 / 3)
+    assert predicted.grad.flatten().tolist() == pytest.approx([3 / 15, 4 / 15, 0, 0, 0, 0])
 
 
 def test_the_stroke_loss_alone_gives_the_generator_a_gradient(glyph_folder):

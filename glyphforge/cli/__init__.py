@@ -3,10 +3,12 @@
 import io
 import logging
 import sys
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
-from glyphforge.cli import bench, completing, inspecting, making
+from glyphforge.cli import bench, completing, inspecting, making, sharing
 from glyphforge.console import log, stderr
 from glyphforge.errors import GlyphforgeError
 
@@ -25,9 +27,29 @@ for command in (
     inspecting.evaluate,
     inspecting.encode,
     inspecting.plugins,
+    sharing.init,
+    sharing.export,
     bench.bench,
 ):
     app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"glyphforge {version('glyphforge')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool,
+        typer.Option(
+            "--version", help="Print the version.", callback=_print_version, is_eager=True
+        ),
+    ] = False,
+) -> None:
+    pass
 
 
 class _ToStandardError(logging.Handler):

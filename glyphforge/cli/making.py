@@ -10,6 +10,7 @@ from glyphforge.cli.options import (
     AllowImport,
     Device,
     Encoding,
+    RecipeName,
     Source,
     Target,
     fail_if_missed,
@@ -21,7 +22,7 @@ from glyphforge.errors import GlyphforgeError
 
 
 def run(
-    recipe: Annotated[str, Argument(help="A TOML file, or a bundled recipe such as strokegan.")],
+    recipe: RecipeName,
     source: Source = None,
     target: Target = None,
     out: Annotated[Path | None, Option(help="The run's folder; runs/<recipe> by default.")] = None,
@@ -33,6 +34,7 @@ def run(
         list[str] | None,
         Option("--set", metavar="KEY=VALUE", help="Override a setting: losses.cycle.weight=5."),
     ] = None,
+    tensorboard: Annotated[bool, Option("--tensorboard", help="Log to TensorBoard too.")] = False,
 ) -> None:
     """Train a recipe. The same command continues an unfinished run."""
     from glyphforge.recipe.loading import parse_setting
@@ -47,6 +49,7 @@ def run(
             seed=seed,
             device=device,
             encoding=encoding,
+            tensorboard=tensorboard,
             settings=dict(parse_setting(typed_text(each)) for each in settings or ()),
         )
 

@@ -1,5 +1,6 @@
 """Options and output that several commands share."""
 
+import glob
 import json
 import os
 from collections.abc import Iterator, Mapping
@@ -11,9 +12,23 @@ from rich.console import Console
 
 from glyphforge.console import by_reason, stderr
 from glyphforge.errors import Interrupted
+from glyphforge.recipe.bundled import bundled_recipes
 
 stdout = Console(markup=False, highlight=False, emoji=False)
 
+
+def _recipe_names(incomplete: str) -> list[str]:
+    files = glob.glob(f"{glob.escape(incomplete)}*.toml")  # noqa: PTH207
+    return [name for name in bundled_recipes() if name.startswith(incomplete)] + files
+
+
+RecipeName = Annotated[
+    str,
+    typer.Argument(
+        help="A bundled recipe such as strokegan; `run` also takes a TOML file.",
+        autocompletion=_recipe_names,
+    ),
+]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda, cuda:N or mps.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Source = Annotated[

@@ -15,7 +15,8 @@ from glyphforge.files import replacing
 from glyphforge.generation.model import Model
 from glyphforge.generation.saved import load_model
 from glyphforge.reading.fonts import Font
-from glyphforge.recipe.loading import bundled_recipes, dataset_table
+from glyphforge.recipe.bundled import bundled_recipes
+from glyphforge.recipe.loading import dataset_table
 from glyphforge.storage import load_header
 from glyphforge.training.folder import RunFolder
 from glyphforge.training.run import run

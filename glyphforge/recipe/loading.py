@@ -8,23 +8,13 @@ from pathlib import Path
 from glyphforge.errors import GlyphforgeError, choices
 from glyphforge.reading.fonts import BUNDLED
 from glyphforge.reading.textfiles import read_text
+from glyphforge.recipe.bundled import bundled_recipes
 from glyphforge.recipe.checking import component_problems, training_problems
 from glyphforge.recipe.parsing import Parser
 from glyphforge.recipe.schema import Recipe, Table
 
 # Options that describe one file or folder, and so do not carry over to another.
 _OF_ONE_FILE = ("path", "face", "instance")
-
-
-def bundled_recipes() -> dict[str, Path]:
-    """The recipes that come with glyphforge, by name."""
-    package = Path(__file__).parents[1]
-    # A wheel holds them inside the package; a checkout, beside it.
-    folder = package / "recipes" if (package / "recipes").is_dir() else package.parent / "recipes"
-    return {
-        file.relative_to(folder).with_suffix("").as_posix(): file
-        for file in sorted(folder.rglob("*.toml"))
-    }
 
 
 def _locate(recipe: str | Path) -> tuple[str, Path]:

@@ -38,6 +38,7 @@ class RunFolder:
         self.metrics = path / "metrics.jsonl"
         self.held_out = path / "held-out.txt"
         self.samples = path / "samples"
+        self.board = path / "tensorboard"
         self.evaluation = path / "evaluation.json"
         self.report = path / "report.html"
         self.drawn = path / _DRAWN

@@ -17,6 +17,7 @@ from glyphforge.errors import GlyphforgeError, Interrupted
 from glyphforge.generation.model import Model
 from glyphforge.report.sheets import save_preview
 from glyphforge.storage import save_tensors
+from glyphforge.training.board import Board
 from glyphforge.training.folder import RunFolder
 from glyphforge.training.trainer import Trainer
 
@@ -48,6 +49,13 @@ def _deferred_signals() -> Iterator[list[int]]:
         restore()
 
 
+def follow(trainer: Trainer) -> None:
+    """Step along with rank 0. It alone answers a signal, and this rank stops when it has."""
+    with _deferred_signals():
+        while trainer.steps_done < trainer.training.steps:
+            trainer.step()
+
+
 class Loop:
     def __init__(
         self,
@@ -75,6 +83,17 @@ class Loop:
                 raise self._diverged(f"the loss {name}")
         return {name: float(f"{value:.5g}") for name, value in values.items()}
 
+    def _log(self, step: int, values: Mapping[str, float], board: Board | None) -> None:
+        self.folder.log({"step": step, **values})
+        if board:
+            board.log(step, values)
+
+    def _preview(self, step: int, board: Board | None) -> None:
+        file = self.folder.samples / f"{step:07d}.png"
+        save_preview(self.model, self.corpus, file)
+        if board and file.exists():
+            board.show(step, file)
+
     def save(self) -> None:
         state, step = self.trainer.state(), self.trainer.steps_done
         weights = [
@@ -87,7 +106,7 @@ class Loop:
         save_tensors(self.folder.model, self.model.writer.state_dict(), header)
         self.saved_step = step
 
-    def run(self) -> None:
+    def run(self, board: Board | None) -> None:
         trainer, training = self.trainer, self.trainer.training
         preview_every = math.ceil(training.steps / _PREVIEWS)
         save_at = time.monotonic() + training.checkpoint_seconds
@@ -100,9 +119,9 @@ class Loop:
                 step, last = trainer.steps_done, trainer.steps_done == training.steps
                 advance()
                 if step % training.log_every == 0 or step == 1 or last:
-                    self.folder.log({"step": step, **self._read(terms)})
+                    self._log(step, self._read(terms), board)
                 if step % preview_every == 0 or last:
-                    save_preview(self.model, self.corpus, self.folder.samples / f"{step:07d}.png")
+                    self._preview(step, board)
                 stopping = signals[:]
                 if last or stopping or step == _EARLY_CHECKPOINT or time.monotonic() > save_at:
                     self._read(terms)

@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections.abc import Mapping
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from glyphforge.generation.saved import model_header
 from glyphforge.recipe.loading import load_recipe
 from glyphforge.report.page import report_page
 from glyphforge.storage import load_header, load_tensors
+from glyphforge.training.board import Board, require_tensorboard
 from glyphforge.training.folder import RunFolder, code_fingerprints, require_same_run
 from glyphforge.training.loop import Loop
 from glyphforge.training.paths import describe_paths
@@ -47,6 +49,7 @@ def run(
     device: str = "auto",
     encoding: str | None = None,
     settings: Mapping[str, object] | None = None,
+    tensorboard: bool = False,
 ) -> Run:
     """Train a recipe file or a bundled recipe into `out`, by default `runs/<recipe name>`.
 
@@ -62,15 +65,17 @@ def run(
     chosen_device = choose_device(device)
     folder = RunFolder(Path(out) if out else Path("runs", checked.name))
     folder.require_ours()
+    if tensorboard:
+        require_tensorboard()
     corpus = load_corpus(checked)
     gpus = [chosen_device] if chosen_device.type == "cuda" else []
     with folder.locked(), torch.random.fork_rng(gpus):
-        _finish(corpus, folder, chosen_device)
+        _finish(corpus, folder, chosen_device, tensorboard)
         evaluation = json.loads(folder.evaluation.read_text(encoding="utf-8"))
     return Run(folder.path, evaluation["step"], evaluation["metrics"])
 
 
-def _finish(corpus: Corpus, folder: RunFolder, device: torch.device) -> None:
+def _finish(corpus: Corpus, folder: RunFolder, device: torch.device, tensorboard: bool) -> None:
     recipe, steps = corpus.recipe, corpus.recipe.training.steps
     header = model_header(corpus) | {"code": code_fingerprints(recipe)}
     saved = load_header(folder.checkpoint) if folder.checkpoint.exists() else None
@@ -84,15 +89,18 @@ def _finish(corpus: Corpus, folder: RunFolder, device: torch.device) -> None:
     trainer = Trainer(corpus, device)
     _introduce(corpus, trainer)
     model = Model(recipe, header, trainer.average, device)
-    loop = Loop(trainer, model, corpus, folder, header)
     if saved:
         _continue(trainer, folder, saved)
+    loop = Loop(trainer, model, corpus, folder, header)
     loop.save()
     folder.forget_after(trainer.steps_done)
     write_text(folder.recipe, tomli_w.dumps(recipe.table()))
     write_text(folder.held_out, "".join(f"{text}\n" for text in corpus.held_out))
     folder.samples.mkdir(exist_ok=True)
-    loop.run()
+    with (
+        closing(Board(folder.board, trainer.steps_done)) if tensorboard else nullcontext() as board
+    ):
+        loop.run(board)
 
     log.info("Evaluating.")
     evidence = gather_evidence(model, corpus)

@@ -39,6 +39,7 @@ _COMPONENTS: dict[Kind, list[tuple[str, str, str]]] = {
         ("stroke-l2", "losses.stroke:StrokeL2", "L2 between a code head and the true code"),
         ("pixel", "losses.pixels:Pixel", "L1 to the real image, on paired rows"),
         ("registered-pixel", "losses.registered:RegisteredPixel", "L1 after lining a pair up"),
+        ("haze", "losses.pixels:Haze", "Faint ink that touches no stroke"),
         ("exemplar", "losses.pixels:Exemplar", "Matches a draft to its text's most typical image"),
         ("warp-match", "losses.warp:WarpMatch", "Moves the source onto the real image's layout"),
         ("follow-warp", "losses.warp:FollowWarp", "Keeps the output on the warped source"),

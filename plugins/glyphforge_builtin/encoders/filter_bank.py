@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import torch
 from attrs import field, frozen, validators
-from einops import einsum, rearrange
+from einops import einsum, repeat
 from torch import Tensor, nn
 
 from glyphforge import PADDING, Context, Encoder, UnsupportedText, between
@@ -30,8 +30,8 @@ class FilterBankModule(nn.Module):
         vectors = einsum(self.noise_gain * noise, self.filters, "n z, key z width -> n key width")
         if self.constant is not None:
             vectors = vectors + self.constant
-        slots = rearrange(slots, "n slot -> n slot 1")
-        return vectors.take_along_dim(slots.clamp(min=0), dim=1) * (slots != PADDING)
+        slots = repeat(slots, "n slot -> n slot width", width=vectors.shape[2])
+        return vectors.gather(1, slots.clamp(min=0)) * (slots != PADDING)
 
 
 @frozen(kw_only=True)

@@ -1,4 +1,4 @@
-"""Losses that compare an output with real images."""
+"""Losses on an output's pixels."""
 
 import numpy as np
 import torch
@@ -7,7 +7,8 @@ from scipy.ndimage import gaussian_filter
 from torch import Tensor
 from torch.nn import functional
 
-from glyphforge import Context, Images, Ink, Loss, Pass, canvas, coverage, to_image
+from glyphforge import Context, Images, Ink, Loss, Pass, between, canvas, coverage, to_image
+from glyphforge_builtin.imageops import dilated
 
 _CANDIDATES = 200
 
@@ -18,6 +19,18 @@ class Pixel(Loss):
 
     def generator_term(self, p: Pass) -> Tensor:
         return functional.l1_loss(p.fake[: p.paired], p.real[: p.paired])
+
+
+@frozen(kw_only=True)
+class Haze(Loss):
+    """A critic hardly sees faint specks, and a cycle loss likes to hide information in them."""
+
+    darkness: float = field(default=0.4, validator=between(0, 1))
+    """Ink counts as haze unless it is, or touches, a pixel this dark."""
+
+    def generator_term(self, p: Pass) -> Tensor:
+        ink = coverage(p.fake)
+        return (ink * (dilated(ink.detach(), 1) < self.darkness)).mean()
 
 
 def most_typical(inks: Ink) -> Ink:

@@ -9,10 +9,10 @@ from glyphforge import GlyphforgeError, HeadName, Loss, Pass, Rows
 
 
 def code_distance(predicted: Tensor, code: Tensor, known: Tensor) -> Tensor:
-    """Equation 3: the mean L2 norm of the error, over the rows that have a code."""
+    """Equation 3: the mean L2 norm of the error, to which rows without a code add nothing."""
     error = rearrange(predicted - code, "n ... -> n (...)")
     norms: Tensor = torch.linalg.vector_norm(error, dim=1)
-    return (norms * known).sum() / known.sum().clamp(min=1)
+    return (norms * known).mean()
 
 
 @frozen(kw_only=True)
