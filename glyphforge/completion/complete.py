@@ -68,7 +68,7 @@ def complete(
     A finished run is used as it is, whatever has changed in the input or the characters.
     """
     out = Path(out)
-    check_output(None if is_scans(font_or_folder) else font_or_folder, out)
+    check_output(font_or_folder, out)
     if family is None and is_scans(font_or_folder):
         family = out.stem
     if family is not None:
@@ -111,7 +111,8 @@ def complete(
             report_changes(learned, drawings, folder)
             box = frame_box(in_frame_of(drawings.font, learned), drawings.square)
             inker = Inker(model, source_font, learned, box)
-            inked = inker.ink(to_make)
+            missed |= inker.without_code(to_make)
+            inked = inker.ink([character for character in to_make if character not in missed])
             report, shown = _build(drawings, inked, out, family, Path(scratch))
             missed |= dict.fromkeys(report.blank, "the model left it blank")
             sources = drawn(source_font, report.added, COMPARED_SIZE)

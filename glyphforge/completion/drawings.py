@@ -67,11 +67,12 @@ def _characters(data: bytes) -> frozenset[str]:
 def _face(
     path: str | Path, face: int | None, instance: str | None, texts: Sequence[str]
 ) -> int | None:
-    """Check the choice of face and instance, and say which they are."""
+    """Check the choice of face and instance, and say which they are and what is blank."""
     if is_ufo(path):
         return None
     font = Font(path, face, instance, texts)
     log.info("Input: %s.", font)
+    warn_skipped("Counted as missing", {c: why for c in font.letters if (why := font.lacks(c))})
     return font.face
 
 

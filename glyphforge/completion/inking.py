@@ -35,6 +35,8 @@ class Inker:
 
     def __init__(self, model: Model, source: Font, learned: Font, box: Box) -> None:
         self.model, self.source, self.box = model, source, box
+        name = model.recipe.generator.options.encoder
+        self.encoder = model.recipe.encoders[name].options if name else None
         shared = [c for c in learned.letters if not (source.lacks(c) or learned.lacks(c))]
         sample = shared[:: len(shared) // _SAMPLE + 1]
         real = drawn(learned, sample, TRACED_SIZE)
@@ -54,10 +56,9 @@ class Inker:
         full = [*characters, *[characters[0]] * (_BATCH - len(characters))]
         sources = drawn(self.source, full, factor * context.size, model.frame.placement)
         image = to_image(torch.from_numpy(sources).to(model.device), context.channels)
-        tokens = None
-        if options.encoder:
-            encoder = model.recipe.encoders[options.encoder].options
-            tokens = tokenize_all(encoder, full, context)[0].to(model.device)
+        tokens = (
+            tokenize_all(self.encoder, full, context)[0].to(model.device) if self.encoder else None
+        )
         style = torch.zeros(_BATCH, dtype=torch.long, device=model.device)
         noise = torch.zeros(_BATCH, context.noise_size, device=model.device)
         output = model.writer(image, tokens, style, noise)
@@ -66,6 +67,12 @@ class Inker:
             for each in (output.image, output.extras.get("warped", image))
         )
         return resized(painted, TRACED_SIZE), resized(layout, COMPARED_SIZE)
+
+    def without_code(self, characters: Sequence[str]) -> dict[str, str]:
+        """The reason for each character that a generator which needs a code cannot draw."""
+        if not (self.encoder and characters):
+            return {}
+        return tokenize_all(self.encoder, characters, self.model.context)[1]
 
     def layouts(self, characters: Sequence[str]) -> Ink:
         """Each character's `Inked.layout`, without the wait for tracing."""

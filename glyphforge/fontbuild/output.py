@@ -25,7 +25,9 @@ def check_output(base: str | Path | None, out: Path) -> None:
     if base is not None and (source := font_file(base)).exists():
         places = (out.resolve(), *out.resolve().parents)
         if any(place.exists() and place.samefile(source) for place in places):
-            raise GlyphforgeError(f"Writing {out} would change the input. Choose another name.")
+            raise GlyphforgeError(
+                f"Writing {out} would change the input, {base}. Choose a name apart from it."
+            )
         if out.resolve() in source.resolve().parents:
             raise GlyphforgeError(f"The input lies inside {out}. Choose another output name.")
     if holds_something(out) and not _is_earlier_output(out):

@@ -22,7 +22,7 @@ _SLANT = np.radians(9)
 _STEEPEST_RUN = 0.075
 _SHORTEST_RUN = 10  # points
 _SAME_LINE = 2.2
-_EASING = 14  # points
+_EASING = 24  # points
 _FILLET = 7  # points on either side of a join
 _JOIN_BEND = np.radians(35)
 _DEEPEST_FILLET = 4.5
@@ -94,10 +94,17 @@ def _with_crisp_joins(ring: Points) -> Points:
 def _level_runs(ring: Points) -> Iterator[Indices]:
     """The stretches that run nearly level."""
     heading = np.roll(ring, -2) - np.roll(ring, 2)
-    flat = np.abs(heading.imag) < np.tan(_SLANT) * np.abs(heading.real)
+    slant = np.arctan2(np.abs(heading.imag), np.abs(heading.real))
+    flat = slant < _SLANT
     order = np.roll(np.arange(len(ring)), -flat.argmin())
     for start, end in np.flatnonzero(np.diff(flat[order], append=False)).reshape(-1, 2):
         run = order[start + 1 : end + 1]
+        # Where it bends away into a long curve, a late end would leave a kink.
+        flattest = np.flatnonzero(slant[run] < _SLANT / 2)
+        beyond = slant.take([run[0] - _SHORTEST_RUN, run[-1] + _SHORTEST_RUN], mode="wrap")
+        if len(flattest):
+            first, last = np.where(beyond < 2.5 * _SLANT, flattest[[0, -1]], [0, len(run) - 1])
+            run = run[first : last + 1]
         rise = abs(ring[run[-1]].imag - ring[run[0]].imag)
         if len(run) >= _SHORTEST_RUN and rise < 0.5 + _STEEPEST_RUN * SPACING * len(run):
             yield run

@@ -1,5 +1,7 @@
 """Losses on the warp generator's two stages."""
 
+from functools import partial
+
 from attrs import field, frozen
 from torch import Tensor
 from torch.nn import functional
@@ -10,6 +12,14 @@ from glyphforge_builtin.imageops import blurred, dilated, with_ink_of
 
 def _warped(p: Pass) -> Tensor:
     return coverage(p.output.extras["warped"])
+
+
+def _thickened(ink: Tensor, wanted: Tensor) -> Tensor:
+    """Soft edges, darkened until they hold the wanted ink. Solid ink can get no darker."""
+    ink = blurred(ink, ink.shape[2] / 64)
+    for _ in range(4):
+        ink = with_ink_of(ink, wanted).clamp(max=1)
+    return ink
 
 
 def blurred_error(ink: Tensor, wanted: Tensor, blur: float) -> Tensor:
@@ -25,9 +35,15 @@ class WarpMatch(Loss):
 
     blur: float = field(default=0.025, validator=between(0.001, 1))
     """The blur's standard deviation, in image heights."""
+    thicken: bool = False
+    """Widen the source's strokes to the real weight first. Darkening them instead makes the flow
+    shrink glyphs towards a bold target's middle."""
 
     def generator_term(self, p: Pass) -> Tensor:
-        return blurred_error(_warped(p)[: p.paired], coverage(p.real[: p.paired]), self.blur)
+        warped, real = _warped(p)[: p.paired], coverage(p.real[: p.paired])
+        if self.thicken:
+            warped = p.cached("thickened", partial(_thickened, warped, real))
+        return blurred_error(warped, real, self.blur)
 
 
 @frozen(kw_only=True)
