@@ -154,6 +154,7 @@ def test_replayed_steps_are_the_launched_steps(name):
 def tiny_run(out, target, steps, device="cpu"):
     settings = shrunk("strokegan") | {"metrics": {}, "data.size": 16, "data.align": False}
     settings |= {"training.checkpoint_seconds": 0, "training.decay_from": 1.0}
+    settings["discriminators.main.norm"] = "instance"  # so that a fused op takes part
     return glyphforge.run(
         "strokegan", target=target, out=out, steps=steps, device=device, settings=settings
     )
@@ -226,6 +227,15 @@ def test_a_tensor_left_on_the_host_is_a_hazard():
     with watcher.iteration(dict):
         torch.ones(3).to("meta")
     assert "uses a tensor on the host" in watcher.hazard
+
+
+def test_an_op_that_a_later_step_leaves_out_is_a_hazard():
+    watcher, weight = Watcher(CPU), torch.ones(3)
+    for repeats in (2, 1):
+        with watcher.iteration(dict):
+            for _ in range(repeats):
+                weight.mul_(2)
+    assert watcher.hazard == "some ops run only at some steps"
 
 
 @frozen(kw_only=True)

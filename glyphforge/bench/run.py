@@ -56,9 +56,14 @@ def benchmark(
     with torch.random.fork_rng([where] if where.type == "cuda" else []):
         for number, case in enumerate(chosen, 1):
             log.info("Timing %s (%d of %d).", case, number, len(chosen))
-            timings.append(_time(Trial(case, where), compiled, clock))
+            try:
+                timings.append(_time(Trial(case, where), compiled, clock))
+            except torch.OutOfMemoryError:
+                log.warning("%s is left out, as it does not fit in the GPU's memory.", case)
             if out:
                 write_results(Path(out), where, clock=clock.__name__, timings=timings)
+    if not timings:
+        raise GlyphforgeError("No case fitted in the GPU's memory. Try --size small.")
     return timings
 
 

@@ -61,6 +61,8 @@ class Watcher(TorchDispatchMode):
         before = state()  # Holding these keeps a replacement from landing at the same address.
         with self:
             yield
+        if len(self._calls) < len(self._earlier):
+            self.hazard = self.hazard or "some ops run only at some steps"
         for name, tensor in state().items():
             if name not in before or tensor.data_ptr() != before[name].data_ptr():
                 self.hazard = self.hazard or f"{name} is replaced, not updated in place"

@@ -1,0 +1,117 @@
+"""Time everything around training: starting, drawing, generating, evaluating and saving.
+
+    python benchmarks/stages.py NotoSansCJK-Regular.ttc
+
+The font needs 30,000 hanzi. The rest uses the default recipe. It prints a Markdown table and writes
+benchmarks/results/stages.json. Python figures leave out importing; command lines include it.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import torch
+from glyphforge_builtin.datasets.font import FontImages
+
+from glyphforge import Frame, evaluate, generate, load_model, load_recipe, run
+from glyphforge.bench.results import markdown, write_results
+from glyphforge.corpus import load_corpus
+from glyphforge.evaluation.scoring import gather_evidence, score
+from glyphforge.reading.fonts import Font
+from glyphforge.report.page import report_page
+from glyphforge.training.folder import RunFolder
+from glyphforge.training.loop import Loop
+from glyphforge.training.trainer import Trainer
+
+CPU = torch.device("cpu")
+RECIPE, STEPS, CHARSET = "strokegan", 20, "gb2312-1"
+COMMAND = [sys.executable, "-m", "glyphforge"]
+
+Stage = tuple[str, str, Callable[[], object]]
+"""What is timed, through which door, and the work."""
+
+
+def command(*arguments: object) -> None:
+    subprocess.run([*COMMAND, *map(str, arguments)], check=True, capture_output=True)
+
+
+def until_first_step(out: Path) -> None:
+    """Start the default recipe, and end it when its log shows a step."""
+    log = RunFolder(out).metrics
+    arguments = [*COMMAND, "run", RECIPE, "--device", "cpu", "--out", str(out)]
+    with subprocess.Popen(arguments, stderr=subprocess.DEVNULL) as process:
+        while not (log.exists() and log.stat().st_size):
+            if process.poll() is not None:
+                sys.exit(f"This ended before its first step: {' '.join(arguments)}")
+            time.sleep(0.02)
+        process.kill()
+
+
+def draw(font: str, count: int) -> None:
+    opened = Font(font)
+    drawn = FontImages(opened, ()).draw(Frame("character", 64), opened.letters[:count])
+    if len(drawn) + len(drawn.skipped) < count:
+        sys.exit(f"{font} has fewer than {count:,} letters.")
+
+
+def stages(font: str, scratch: Path) -> Iterator[Stage]:
+    """What lies between the yields is setting up, and is not timed."""
+    yield "start-up to the first step", "command line", partial(until_first_step, scratch / "first")
+    yield (
+        "start-up to the first step",
+        "Python",
+        lambda: Trainer(load_corpus(load_recipe(RECIPE)), CPU).step(),
+    )
+    for count in (7000, 30000):
+        yield f"render {count:,} glyphs at 64 px", "Python", partial(draw, font, count)
+
+    # Without metrics here, `evaluate` below pays for loading its judges, as a user's call does.
+    trained = scratch / "run"
+    run(RECIPE, out=trained, steps=STEPS, device="cpu", settings={"metrics": {}})
+    recipe = load_recipe(RECIPE)
+    corpus, model = load_corpus(recipe), load_model(trained, device="cpu")
+    header = {**model.header, "recipe": corpus.recipe.table()}
+    loop = Loop(Trainer(corpus, CPU), model, corpus, folder := RunFolder(trained), header)
+    yield "checkpoint", "Python", loop.save
+
+    what, options = f"generate {CHARSET} (3,755 glyphs)", ["--charset", CHARSET, "--device", "cpu"]
+    cli = partial(command, "generate", trained, *options, "--out", scratch / "a")
+    yield what, "command line", cli
+    yield what, "Python", partial(generate, trained, scratch / "b", charset=CHARSET, device="cpu")
+    yield "evaluate", "command line", partial(command, "evaluate", trained, "--device", "cpu")
+    yield "evaluate", "Python", partial(evaluate, trained, device="cpu")
+
+    evidence = gather_evidence(model, corpus)
+    evaluation = score(trained, STEPS, model.recipe, evidence)
+    yield "report", "Python", partial(report_page, evaluation, evidence, folder.logged(), "")
+
+
+def clocks() -> tuple[float, float]:
+    """Wall time, and processor time with that of finished commands, which Windows leaves out."""
+    return time.perf_counter(), sum(os.times()[:4])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("font", help="a font or collection with at least 30,000 letters")
+    parser.add_argument("--out", type=Path, default=Path(__file__).parent / "results/stages.json")
+    options = parser.parse_args()
+    rows = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for stage, through, work in stages(options.font, Path(scratch)):
+            before = clocks()
+            work()
+            wall, processor = (round(b - a, 2) for a, b in zip(before, clocks(), strict=True))
+            rows.append({"stage": stage, "from": through, "wall s": wall, "processor s": processor})
+    write_results(options.out, CPU, font=Path(options.font).name, stages=rows)
+    print(markdown([{name: str(value) for name, value in row.items()} for row in rows]))
+
+
+if __name__ == "__main__":
+    main()
