@@ -31,7 +31,7 @@ def reference_norm(
     with torch.autocast(x.device.type, enabled=False):
         # Stock instance norm gives a wrong gradient for a single sample with a channels-last
         # upstream gradient. For one sample, batch norm is the same function.
-        if spec.per_sample and len(x) != 1:
+        if spec.per_sample and x.shape[0] != 1:
             y = F.instance_norm(x, weight=weight, bias=bias, eps=EPS)
         else:
             y = F.batch_norm(x, running_mean, running_var, weight, bias, training, MOMENTUM, EPS)
