@@ -17,7 +17,7 @@ lint: .venv/installed
 gpu-check: .venv/installed
 	$(BIN)/python benchmarks/gpu_check.py
 
-.venv/installed: pyproject.toml constraints.txt
+.venv/installed: pyproject.toml constraints.txt plugins/example/pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]" --editable plugins/example
 	touch $@

@@ -5,11 +5,10 @@ import json
 import shutil
 import signal
 import sys
-import time
 
 import pytest
 from filelock import FileLock
-from tiny import HANZI, tiny_arguments, tiny_run, write_folder
+from tiny import HANZI, tiny_arguments, tiny_run, wait_for_step, write_folder
 
 import glyphforge
 from glyphforge import GlyphforgeError, load_recipe, storage
@@ -50,13 +49,6 @@ def logged_steps(folder):
     return [
         json.loads(line)["step"] for line in (folder / "metrics.jsonl").read_text().splitlines()
     ]
-
-
-def wait_for_step(process, folder, step):
-    file = folder / "model.safetensors"
-    while not (file.exists() and load_header(file)["step"] >= step):
-        assert process.poll() is None, process.communicate()[1]
-        time.sleep(0.005)
 
 
 @pytest.fixture

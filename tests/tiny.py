@@ -1,6 +1,7 @@
 """Recipes shrunk until they train in a moment, and the small data they train on."""
 
 import json
+import time
 
 import numpy as np
 import torch
@@ -11,6 +12,7 @@ import glyphforge
 from glyphforge import Frame
 from glyphforge.corpus import load_corpus
 from glyphforge.recipe.loading import load_recipe
+from glyphforge.storage import load_header
 from glyphforge.training.trainer import Trainer
 
 HANZI = "永和九年岁在癸丑暮春之初会于山阴兰亭修事也群贤毕"
@@ -83,3 +85,10 @@ def read_output(folder):
     lines = (folder / "metadata.jsonl").read_text(encoding="utf-8").splitlines()
     rows = [json.loads(line) for line in lines]
     return [row | {"pixels": np.asarray(Image.open(folder / row["file_name"]))} for row in rows]
+
+
+def wait_for_step(process, folder, step):
+    file = folder / "model.safetensors"
+    while not (file.exists() and load_header(file)["step"] >= step):
+        assert process.poll() is None, process.communicate()[1]
+        time.sleep(0.005)

@@ -64,6 +64,7 @@ class Training:
 
     steps: int = field(default=1000, validator=between(1, 10**9))
     batch_size: int = field(default=8, validator=between(1, 4096))
+    """For each rank."""
     seed: int = field(default=0, validator=between(0, 2**63 - 1))
     learning_rate: float = field(default=2e-4, validator=gt(0))
     discriminator_learning_rate: float | None = field(default=None, validator=optional(gt(0)))

@@ -12,7 +12,7 @@ from glyphforge.frames import Ink
 from glyphforge.images import Images
 from glyphforge.report.html import data_uri, render
 
-_MOST_GLYPHS = 96
+_MOST_GLYPHS = 100
 _MOST_TEXTS = 40
 _MOST_POINTS = 100
 
@@ -20,8 +20,8 @@ _MOST_POINTS = 100
 def _loss_curves(logged: Sequence[Mapping[str, float]]) -> str:
     from matplotlib.figure import Figure  # slow to import, and needed only now
 
-    figure = Figure(figsize=(11, 3.2))
-    figure.subplots_adjust(left=0.06, right=0.99, bottom=0.15, top=0.9, wspace=0.16)
+    figure = Figure(figsize=(11, 2.6))
+    figure.subplots_adjust(left=0.06, right=0.89, bottom=0.18, top=0.9, wspace=0.5)
     groups = np.array_split(np.arange(len(logged)), min(len(logged), _MOST_POINTS))
     for axes, player in zip(figure.subplots(1, 2), ("generator", "discriminator"), strict=True):
         names = [name for name in logged[0] if name.startswith(f"{player}/")]
@@ -34,7 +34,7 @@ def _loss_curves(logged: Sequence[Mapping[str, float]]) -> str:
         axes.set(title=player.title(), xlabel="step")
         axes.spines[["top", "right"]].set_visible(False)
         if names:
-            axes.legend(frameon=False, fontsize="small", ncols=3)
+            axes.legend(frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
     file = io.BytesIO()
     figure.savefig(file, format="svg", metadata={"Date": None})
     return data_uri(file.getvalue(), "image/svg+xml")

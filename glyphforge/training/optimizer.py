@@ -6,6 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.optim.adam import adam
 
+from glyphforge.training.ranks import ALONE, Ranks
+
 _STATE = ("step", "exp_avg", "exp_avg_sq")
 
 
@@ -19,8 +21,10 @@ class Optimizer:
         rate: float,
         betas: tuple[float, float],
         device: torch.device,
+        ranks: Ranks = ALONE,
     ) -> None:
         self.parameters, self.base_rate, self.betas = dict(parameters), rate, betas
+        self.ranks = ranks
         self.capturable = device.type == "cuda"
         # A tensor, so that a captured step sees it change.
         self.rate = torch.tensor(rate, device=device if self.capturable else "cpu")
@@ -41,10 +45,12 @@ class Optimizer:
         loss.backward(inputs=list(self.parameters.values()))
         reached = {name: p for name, p in self.parameters.items() if p.grad is not None}
         steps, means, squares = ([self._state[f"{n}.{kind}"] for n in reached] for kind in _STATE)
+        gradients = [p.grad for p in reached.values() if p.grad is not None]
         with torch.no_grad():
+            self.ranks.average(gradients)
             adam(
                 list(reached.values()),
-                [p.grad for p in reached.values() if p.grad is not None],
+                gradients,
                 means,
                 squares,
                 [],

@@ -9,6 +9,8 @@ from glyphforge.training.trainer import Trainer
 def describe_paths(trainer: Trainer) -> str:
     device, networks = trainer.device, trainer.networks
     parts = [f"Device: {describe_device(device)}", f"Precision: {trainer.precision}"]
+    if trainer.ranks.count > 1:
+        parts.append(f"Ranks: {trainer.ranks.count}")
     parts.append(f"Kernels: {kernels.backend(device)}")
     for head in networks.penalised_heads:
         critic = networks.critics["onward"][networks.discriminator_of[head]]

@@ -7,15 +7,13 @@ fails on repeated forwards through batch norm, and has given wrong gradient pena
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any
 
 import torch
 from attrs import frozen
 from torch import Tensor, distributed
 
 from glyphforge.errors import GlyphforgeError
-
-T = TypeVar("T")
 
 
 @frozen
@@ -45,7 +43,7 @@ class Ranks:
         for tensor, part in zip(tensors, parts, strict=True):
             tensor.copy_(part.view(tensor.shape))
 
-    def first_ranks(self, value: T) -> T:
+    def first_ranks(self, value: Any) -> Any:
         """Rank 0's value."""
         box = [value]
         if self.count > 1:

@@ -24,14 +24,15 @@ from glyphforge.report.page import report_page
 from glyphforge.storage import load_header, load_tensors
 from glyphforge.training.board import Board, require_tensorboard
 from glyphforge.training.folder import RunFolder, code_fingerprints, require_same_run
-from glyphforge.training.loop import Loop
+from glyphforge.training.loop import Loop, follow
 from glyphforge.training.paths import describe_paths
+from glyphforge.training.ranks import Ranks, joined
 from glyphforge.training.trainer import Trainer
 
 
 @frozen
 class Run:
-    """A finished run."""
+    """A finished run. Under `torchrun`, only rank 0 has its metrics."""
 
     folder: Path
     steps: int
@@ -62,20 +63,39 @@ def run(
     checked = load_recipe(
         recipe, source=source, target=target, encoding=encoding, settings=settings
     )
-    chosen_device = choose_device(device)
     folder = RunFolder(Path(out) if out else Path("runs", checked.name))
-    folder.require_ours()
     if tensorboard:
         require_tensorboard()
-    corpus = load_corpus(checked)
-    gpus = [chosen_device] if chosen_device.type == "cuda" else []
-    with folder.locked(), torch.random.fork_rng(gpus):
-        _finish(corpus, folder, chosen_device, tensorboard)
-        evaluation = json.loads(folder.evaluation.read_text(encoding="utf-8"))
+    with joined(choose_device(device)) as (ranks, own_device):
+        if ranks.rank == 0:
+            folder.require_ours()
+        corpus = load_corpus(checked)
+        with torch.random.fork_rng([own_device] if own_device.type == "cuda" else []):
+            if ranks.rank > 0:
+                _assist(corpus, own_device, ranks)
+                return Run(folder.path, checked.training.steps, {})
+            with folder.locked():
+                _finish(corpus, folder, own_device, ranks, tensorboard)
+    evaluation = json.loads(folder.evaluation.read_text(encoding="utf-8"))
     return Run(folder.path, evaluation["step"], evaluation["metrics"])
 
 
-def _finish(corpus: Corpus, folder: RunFolder, device: torch.device, tensorboard: bool) -> None:
+def _assist(corpus: Corpus, device: torch.device, ranks: Ranks) -> None:
+    """What every rank but the first does. It needs no access to the run's folder."""
+    start = ranks.first_ranks(None)
+    if start is None:  # the run is finished
+        return
+    trainer = Trainer(corpus, device, ranks)
+    data, trainer.steps_done = start
+    if data != corpus.fingerprint():
+        raise GlyphforgeError(f"Rank {ranks.rank} has other training data than rank 0.")
+    ranks.copy_from_first(trainer.state().values())
+    follow(trainer)
+
+
+def _finish(
+    corpus: Corpus, folder: RunFolder, device: torch.device, ranks: Ranks, tensorboard: bool
+) -> None:
     recipe, steps = corpus.recipe, corpus.recipe.training.steps
     header = model_header(corpus) | {"code": code_fingerprints(recipe)}
     saved = load_header(folder.checkpoint) if folder.checkpoint.exists() else None
@@ -85,12 +105,15 @@ def _finish(corpus: Corpus, folder: RunFolder, device: torch.device, tensorboard
         require_same_run(folder.path, saved, header)
         if saved["step"] == steps == folder.reported_step() and folder.model.exists():
             log.info("%s is finished, at step %d. More --steps extend it.", folder.path, steps)
+            ranks.first_ranks(None)
             return
-    trainer = Trainer(corpus, device)
+    trainer = Trainer(corpus, device, ranks)
     _introduce(corpus, trainer)
     model = Model(recipe, header, trainer.average, device)
     if saved:
         _continue(trainer, folder, saved)
+    ranks.first_ranks((header["data"], trainer.steps_done))
+    ranks.copy_from_first(trainer.state().values())
     loop = Loop(trainer, model, corpus, folder, header)
     loop.save()
     folder.forget_after(trainer.steps_done)

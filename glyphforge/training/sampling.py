@@ -12,6 +12,7 @@ from glyphforge.corpus import Corpus
 from glyphforge.images import Images, to_image
 from glyphforge.networks import Networks, tokenize_all
 from glyphforge.passes import Batch, Rows
+from glyphforge.training.ranks import ALONE, Ranks
 
 
 class _Side:
@@ -65,8 +66,10 @@ class _Side:
 class Sampler:
     """`draw` fills static buffers on the host's side; `batch` reads them on the device's."""
 
-    def __init__(self, corpus: Corpus, networks: Networks, device: torch.device) -> None:
-        recipe = corpus.recipe
+    def __init__(
+        self, corpus: Corpus, networks: Networks, device: torch.device, ranks: Ranks = ALONE
+    ) -> None:
+        recipe, self.ranks = corpus.recipe, ranks
         self.seed, self.paired = recipe.training.seed, recipe.paired_rows
         text_ids: dict[str | None, int] = {
             text: index for index, text in enumerate(corpus.target.rows_by_text())
@@ -92,17 +95,21 @@ class Sampler:
         return merged
 
     def draw(self, step: int) -> None:
-        """Choose the rows and noise of every update in this step."""
+        """Choose the rows and noise of every update in this step, for all ranks alike."""
         rng = np.random.default_rng([self.seed, step])
-        rows = rng.integers(self.counts, size=tuple(self.rows.shape))
+        updates, batch_size, noise_size = self.noise.shape
+        shape, paired = (updates, batch_size * self.ranks.count), self.paired * self.ranks.count
+        rows = rng.integers(self.counts, size=(*shape, 2))
         if self.pairs is None:
             rows[..., 0] = rows[..., 1]
-        elif self.paired:
-            rows[:, : self.paired] = rng.choice(self.pairs, size=(len(rows), self.paired))
-        uniform = rng.random(tuple(self.uniform.shape), np.float32)
-        noise = rng.standard_normal(tuple(self.noise.shape), np.float32)
+        elif paired:
+            rows[:, :paired] = rng.choice(self.pairs, size=(updates, paired))
+        uniform = rng.random((*shape, 2), np.float32)
+        noise = rng.standard_normal((*shape, noise_size), np.float32)
+        # Dealt out in turn, so that each rank's rows also start with its paired ones.
+        ours = slice(self.ranks.rank, None, self.ranks.count)
         for buffer, values in ((self.rows, rows), (self.uniform, uniform), (self.noise, noise)):
-            host = torch.from_numpy(values)
+            host = torch.from_numpy(values[:, ours].copy())
             buffer.copy_(host.pin_memory() if buffer.is_cuda else host, non_blocking=buffer.is_cuda)
 
     def batch(self, update: int) -> Batch:

@@ -18,6 +18,7 @@ from glyphforge.recipe.schema import Training
 from glyphforge.training.capture import Capture, declared_obstacle
 from glyphforge.training.cuda_graph import CudaGraph
 from glyphforge.training.optimizer import Optimizer
+from glyphforge.training.ranks import ALONE, Ranks
 from glyphforge.training.sampling import Sampler
 
 Player = Literal["generator", "discriminator"]
@@ -29,9 +30,9 @@ def learning_rate_factor(step: int, training: Training) -> float:
     return min(1.0, (training.steps - step) / falling) if falling else 1.0
 
 
-def _seed_torch(seed: int, step: int, device: torch.device) -> None:
+def _seed_torch(seed: int, step: int, device: torch.device, rank: int = 0) -> None:
     """A plugin's own random draws then need no saved state to resume exactly."""
-    mixed = int(np.random.SeedSequence([seed, step, 1]).generate_state(1)[0])
+    mixed = int(np.random.SeedSequence([seed, step, 1 + rank]).generate_state(1)[0])
     # torch.manual_seed is slow, and would reseed GPUs that are not this run's.
     torch.default_generator.manual_seed(mixed)
     if device.type == "cuda":
@@ -58,8 +59,8 @@ def _set_trainable(parameters: Iterable[nn.Parameter], trainable: bool) -> None:
 class Trainer:
     """A recipe's networks, optimisers and averaged weights on one device."""
 
-    def __init__(self, corpus: Corpus, device: torch.device) -> None:
-        recipe = corpus.recipe
+    def __init__(self, corpus: Corpus, device: torch.device, ranks: Ranks = ALONE) -> None:
+        recipe, self.ranks = corpus.recipe, ranks
         self.training, self.device = recipe.training, device
         self.precision = choose_precision(self.training.precision, device)
         self.steps_done = 0
@@ -67,7 +68,7 @@ class Trainer:
         self.networks = Networks(recipe, corpus.context())
         self.networks.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.average = copy.deepcopy(self.networks.writer).requires_grad_(False).eval()
-        self.sampler = Sampler(corpus, self.networks, device)
+        self.sampler = Sampler(corpus, self.networks, device, ranks)
         self.losses = {
             name: chosen.options.build(self.networks.context, corpus.target, device)
             for name, chosen in recipe.losses.items()
@@ -75,16 +76,21 @@ class Trainer:
         }
         rate, betas = self.training.learning_rate, self.training.betas
         self.optimizers: dict[Player, Optimizer] = {
-            "generator": Optimizer(self.networks.generator_parameters(), rate, betas, device),
+            "generator": Optimizer(
+                self.networks.generator_parameters(), rate, betas, device, ranks
+            ),
             "discriminator": Optimizer(
                 self.networks.discriminator_parameters(),
                 self.training.discriminator_learning_rate or rate,
                 betas,
                 device,
+                ranks,
             ),
         }
         graph = CudaGraph(device) if device.type == "cuda" else None
-        self.capture = Capture(graph, declared_obstacle(recipe))
+        self.capture = Capture(
+            graph, "it has several ranks" if ranks.count > 1 else declared_obstacle(recipe)
+        )
         if device.type == "cpu":
             keep_freed_memory()
             rearrange_convolutions(self.networks)
@@ -99,7 +105,7 @@ class Trainer:
 
     def prepare(self) -> None:
         """The host's part of a step, which writes to static buffers."""
-        _seed_torch(self.training.seed, self.steps_done + 1, self.device)
+        _seed_torch(self.training.seed, self.steps_done + 1, self.device, self.ranks.rank)
         self.sampler.draw(self.steps_done)
         for optimizer in self.optimizers.values():
             optimizer.scale_rate(learning_rate_factor(self.steps_done, self.training))

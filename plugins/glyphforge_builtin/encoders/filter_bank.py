@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import torch
 from attrs import field, frozen, validators
-from einops import einsum, repeat
+from einops import rearrange, repeat
 from torch import Tensor, nn
 
 from glyphforge import PADDING, Context, Encoder, UnsupportedText, between
@@ -27,7 +27,7 @@ class FilterBankModule(nn.Module):
         missing = self.max_letters - tokens.shape[1]
         slots = nn.functional.pad(tokens, (0, missing), value=PADDING).flip(1)
         # Multiplying first and gathering afterwards avoids a copy of the filters for every row.
-        vectors = einsum(self.noise_gain * noise, self.filters, "n z, key z width -> n key width")
+        vectors = rearrange((self.noise_gain * noise) @ self.filters, "key n width -> n key width")
         if self.constant is not None:
             vectors = vectors + self.constant
         slots = repeat(slots, "n slot -> n slot width", width=vectors.shape[2])
