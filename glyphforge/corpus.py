@@ -11,9 +11,10 @@ from attrs import evolve, frozen
 from glyphforge.errors import GlyphforgeError, some
 from glyphforge.frames import Placement, fit_placement
 from glyphforge.images import Images
-from glyphforge.interfaces import Context, Dataset, Loss
+from glyphforge.interfaces import Context, Dataset, Encoder, Loss, Metric
 from glyphforge.recipe.schema import Chosen, Data, Recipe
 from glyphforge.text.items import normalize
+from glyphforge.text.labels import is_text
 
 
 def hold_out(texts: Collection[str], data: Data) -> list[str]:
@@ -22,6 +23,11 @@ def hold_out(texts: Collection[str], data: Data) -> list[str]:
     count = min(math.ceil(round(data.held_out * len(ranked), 6)), data.held_out_limit)
     named = [normalize(text, data.language) for text in data.held_out_texts]
     return list(dict.fromkeys(named + ranked[:count]))
+
+
+def _texts(images: Images) -> list[str]:
+    """The distinct labels that say what an image shows."""
+    return list(filter(is_text, images.rows_by_text()))
 
 
 def _without(images: Images, texts: Collection[str]) -> Images:
@@ -48,7 +54,7 @@ class Corpus:
         return ({} if self.source is None else {"source": self.source}) | {"target": self.target}
 
     def context(self) -> Context:
-        texts = [text or "" for images in self.sides.values() for text in images.texts]
+        texts = [text for images in self.sides.values() for text in _texts(images)]
         styles = {style for style in self.target.styles if style}
         context = self.recipe.context("".join(sorted(set("".join(texts)))), sorted(styles))
         return evolve(context, texts=len(self.target.rows_by_text()))
@@ -67,25 +73,32 @@ def _pinned(chosen: Chosen[Dataset], texts: Sequence[str]) -> Chosen[Dataset]:
     return evolve(chosen, options=chosen.options.pinned(texts))
 
 
-def _require_images(images: Images, name: str, what: str = "images") -> None:
+def _require_images(images: Images, name: str) -> None:
     if not images:
         example = next((f" For example, {k}: {v}." for k, v in images.skipped.items()), "")
-        raise GlyphforgeError(f"{name} gives no {what} to train on.{example}")
+        raise GlyphforgeError(f"{name} gives no images to train on.{example}")
 
 
 def _require_labels(recipe: Recipe, images: Images, name: str) -> None:
-    if any(images.texts):
+    if _texts(images):
         return
-    users = ["data.paired"] if recipe.data.paired else []
+    # What needs text, and the setting that turns it off if there is one.
+    users = {"data.paired": "data.paired=0"} if recipe.data.paired and not any(images.texts) else {}
     for path, chosen in recipe.components():
         options = chosen.options
-        if isinstance(options, Loss) and options.weight and "text" in options.needs:
-            users.append(path)
-    users += ["generator.encoder"] if recipe.generator.options.encoder else []
+        if "text" not in options.needs or isinstance(options, Encoder | Metric):
+            continue
+        if not isinstance(options, Loss):
+            users[path] = ""
+        elif options.weight:
+            users[path] = f"{path}.weight=0"
+    users |= {"generator.encoder": ""} if recipe.generator.options.encoder else {}
     if users:
+        settings = " ".join(f"--set {setting}" for setting in users.values())
+        other_way = f"pass {settings}" if all(users.values()) else "use another recipe"
         raise GlyphforgeError(
-            f"The images of {name} have no text labels, which {' and '.join(users)} needs. "
-            "Label them, or train without that (a loss is off at weight=0)."
+            f"There are no text labels, which {' and '.join(users)} needs, for {name}. "
+            f"Label the images, or {other_way}."
         )
 
 
@@ -110,8 +123,8 @@ def load_corpus(recipe: Recipe) -> Corpus:
     everything = opened.load(data.frame())
     _require_images(everything, names["target"])
     _require_labels(recipe, everything, names["target"])
-    texts = list(everything.rows_by_text())
-    held_out = hold_out(texts, data)
+    rows, texts = everything.rows_by_text(), _texts(everything)
+    held_out = hold_out(rows, data)
     target = _without(everything, held_out)
     if not target:
         raise GlyphforgeError(
@@ -135,7 +148,6 @@ def load_corpus(recipe: Recipe) -> Corpus:
             raise GlyphforgeError(
                 f"{names['source']} and {names['target']} share no text, which data.paired needs."
             )
-    rows = everything.rows_by_text()
     return Corpus(
         recipe=recipe,
         names=names,

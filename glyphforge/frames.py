@@ -23,13 +23,12 @@ class Placement:
     shift_x: float = 0.0
     shift_y: float = 0.0
 
-    def resample(self, ink: Ink) -> Ink:
-        """Move an image. Fonts are drawn in place instead, which is sharper."""
+    def resample(self, ink: Ink, *, grow: bool = False) -> Ink:
+        """Move an image, widening it too with `grow`. Fonts draw in place, which is sharper."""
         if self == Placement():
             return ink
         height, width = ink.shape
-        # A word keeps all of its ink by growing with it.
-        new_width = width if width == height else round(width * self.scale_x)
+        new_width = max(1, round(width * self.scale_x)) if grow else width
         left = width / 2 - new_width * (0.5 + self.shift_x) / self.scale_x
         top = height / 2 - height * (0.5 + self.shift_y) / self.scale_y
         moved = Image.fromarray(ink).transform(
@@ -54,6 +53,15 @@ class Frame:
     def margin(self) -> int:
         """Paper kept around a ligature or word, so that a generator can move its strokes."""
         return self.size // 8
+
+    def pixels_for(self, texts: Sequence[str]) -> int:
+        """About how many pixels it takes to draw the texts."""
+        squares = sum(1 + len(text) // 3 for text in texts) if self.unit == "word" else len(texts)
+        return squares * self.size**2
+
+    def place(self, ink: Ink) -> Ink:
+        """Apply the placement to a framed image. A word keeps all its ink by growing with it."""
+        return self.placement.resample(ink, grow=self.unit == "word")
 
 
 def _centre_and_spread(inks: Sequence[Ink], axis: int) -> tuple[float, float]:

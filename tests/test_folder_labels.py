@@ -115,6 +115,7 @@ def test_transcripts_beside_images_and_their_encoding(tmp_path):
         ("labels.csv", "file,writer\na.png,w1\n", "Add a header row"),
         ("labels.csv", "file,text\nb.png,x\n", "No image .* has a label"),
         ("labels.csv", 'file,text\na.png,"x\nb.png,y\n', "unclosed quote"),
+        ("labels.tsv", 'file\ttext\na.png\t"x\ny"\n', "line break in a cell"),
         ("metadata.jsonl", '{"file_name": "a.png", "text": "x"}\n{"file_', "Line 2 of"),
     ],
 )

@@ -5,6 +5,7 @@ from fontTools.pens.ttGlyphPen import TTGlyphPen
 from fontTools.ttLib import TTCollection
 from fontTools.ttLib.tables._c_m_a_p import CmapSubtable
 from fontTools.ttLib.tables.TupleVariation import TupleVariation
+from glyphforge_builtin.datasets.font import FontDataset
 from tiny import drawn
 
 from glyphforge import Frame, GlyphforgeError, Placement
@@ -95,7 +96,21 @@ def test_a_collection_gives_the_face_for_the_region(tmp_path):
         Font(path, face=3)
 
 
-def test_a_variable_font_is_regular_unless_told(tmp_path):
+def test_outlines_and_character_map_come_from_one_face(tmp_path):
+    other = box_font(width=300)
+    other.setupCharacterMap({ord("四"): "box"})
+    collection = TTCollection()
+    collection.fonts = [box_font().font, other.font]
+    path = saved(collection, tmp_path / "a.ttc")
+    images = FontDataset(path=path, face=1).build().draw(GLYPH, "口四")
+    assert (images.texts, np.count_nonzero(images.inks[0].any(axis=0))) == (["四"], 18)
+    (tmp_path / "a.ttc").write_bytes((tmp_path / "a.ttc").read_bytes()[:-20])
+    with pytest.raises(GlyphforgeError, match=r"a\.ttc is not a readable.*cut short"):
+        Font(path)
+
+
+def variable_font():
+    """Its default is Thin."""
     builder = box_font(width=100)
     instances = [
         {"stylename": n, "location": {"wght": w}} for n, w in [("Thin", 100), ("Regular", 400)]
@@ -103,7 +118,11 @@ def test_a_variable_font_is_regular_unless_told(tmp_path):
     builder.setupFvar([("wght", 100, 100, 400, "Weight")], instances)
     deltas = [(0, 0), (0, 0), (500, 0), (500, 0)] + [(0, 0)] * 4
     builder.setupGvar({"box": [TupleVariation({"wght": (0, 1, 1)}, deltas)]})
-    path = saved(builder, tmp_path / "v.ttf")
+    return builder
+
+
+def test_a_variable_font_is_regular_unless_told(tmp_path):
+    path = saved(variable_font(), tmp_path / "v.ttf")
     widths = {i: Font(path, instance=i).shaper.get_glyph_extents(1).width for i in (None, "Thin")}
     assert widths == {None: 600, "Thin": 100}
     assert "instance Regular" in str(Font(path))
@@ -149,7 +168,7 @@ def test_zwnj_keeps_letters_apart():
 def test_no_box_or_unjoined_word_gets_a_label(tmp_path):
     images = drawn(["بب", "ب", "بت"], Frame("word", 32), saved(box_font(), tmp_path / "a.ttf"))
     assert images.texts == ["ب"]
-    assert "no OpenType rules to join ب" in images.skipped["بب"]
+    assert "no OpenType rules to join" in images.skipped["بب"]
     assert "Boxes" in images.skipped["بت"]
 
 

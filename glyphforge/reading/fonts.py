@@ -20,6 +20,7 @@ _BUNDLED_FOLDER = Path(__file__).parents[1] / "bundled" / "fonts"
 _REGIONS = {"gb2312": "SC|CN|GB", "big5": "TC|TW", "shift_jis": "JP"}
 # Room around the em square, for strokes that lean out of it.
 _FRAME_IN_EMS = 16 / 15
+MAX_FONT_BYTES = 2**30
 
 
 def font_file(path: str | Path) -> Path:
@@ -37,17 +38,21 @@ def sfnt_bytes(path: str | Path) -> bytes:
     """The font as HarfBuzz can read it, which gives an empty face for WOFF2 or junk."""
     file = font_file(path)
     try:
+        if file.stat().st_size > MAX_FONT_BYTES:
+            raise GlyphforgeError(f"{file} is over the limit of 1 GB for a font.")
         data = file.read_bytes()
     except OSError as error:
         raise GlyphforgeError(f"Cannot read the font {file}: {error.strerror}.") from error
     try:
         if data.startswith(b"ttcf"):
-            TTCollection(io.BytesIO(data), lazy=True)
-            return data
-        font = TTFont(io.BytesIO(data), lazy=True, recalcBBoxes=False)
+            faces = TTCollection(io.BytesIO(data), lazy=True).fonts
+        else:
+            faces = [TTFont(io.BytesIO(data), lazy=True, recalcBBoxes=False)]
+        font = faces[0]
         if font.flavor is None:
-            for tag in font.reader.tables:
-                font.reader[tag]  # fails on a truncated file
+            tables = [table for face in faces for table in face.reader.tables.values()]
+            if any(table.offset + table.length > len(data) for table in tables):
+                raise ValueError("it is cut short")
             return data
         font.flavor, unpacked = None, io.BytesIO()
         font.save(unpacked)
@@ -95,16 +100,20 @@ class Font:
             raise GlyphforgeError(f"{path} has no Unicode character map.")
         self.instance = self._select_instance(instance)
 
-    def _select_instance(self, wanted: str | None) -> str | None:
+    @cached_property
+    def instance_names(self) -> list[str]:
         face = self.shaper.face
-        named = {_name(face, i.subfamily_name_id): n for n, i in enumerate(face.named_instances)}
+        return [_name(face, each.subfamily_name_id) for each in face.named_instances]
+
+    def _select_instance(self, wanted: str | None) -> str | None:
+        named = {name: index for index, name in enumerate(self.instance_names)}
         if wanted is not None and wanted not in named:
             hint = choices(wanted, named) if named else "It has no named instances."
             raise GlyphforgeError(f"{self.path} has no instance {wanted!r}. {hint}")
         chosen = wanted or ("Regular" if "Regular" in named else None)
         if chosen:
             self.shaper.var_named_instance = named[chosen]
-        elif face.has_var_data:
+        elif self.shaper.face.has_var_data:
             self.shaper.set_variations({"wght": 400})
         return chosen
 

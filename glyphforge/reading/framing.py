@@ -1,16 +1,21 @@
 """Place ink on the canvas that a model takes. The aspect is always kept."""
 
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterable
 
 import numpy as np
+from attrs import frozen
 from numpy.typing import NDArray
 from PIL import Image
 
+from glyphforge.console import tracked
+from glyphforge.errors import UnsupportedText
 from glyphforge.frames import Ink
 from glyphforge.reading.cleaning import Box, pen_width, without_form_lines, writing_box
 
 _GLYPH_FILL = 0.86  # the share of the canvas's side that a full-sized glyph spans
 _WORD_MARGIN = 0.04  # of the canvas's shorter side
+MAX_ASPECT = 500
 
 
 def crop_to_ink(ink: Ink) -> Ink:
@@ -26,6 +31,8 @@ def crop_to_ink(ink: Ink) -> Ink:
 def scale_to_height(ink: Ink, height: int) -> Ink:
     """Crop a word or line, and scale it to `height` rows at its natural width."""
     ink = crop_to_ink(ink)
+    if ink.shape[1] > MAX_ASPECT * ink.shape[0]:
+        raise UnsupportedText(f"its ink is over {MAX_ASPECT} times as wide as it is high")
     return _scaled(ink, height / ink.shape[0])
 
 
@@ -37,42 +44,64 @@ def frame_word(ink: Ink, height: int, width: int) -> Ink:
     return _centred(_scaled(ink, scale), height, width)
 
 
-def frame_glyphs(inks: Sequence[Ink], size: int) -> Ink:
+@frozen
+class _Glyph:
+    """A measured scan, packed while it waits for the others: scans can be large, and many."""
+
+    packed: bytes
+    shape: tuple[int, ...]
+    box: Box
+    extent: int
+    pen: float
+
+    def ink(self) -> Ink:
+        return np.frombuffer(zlib.decompress(self.packed), np.uint8).reshape(self.shape)
+
+
+def _measured(ink: Ink) -> _Glyph | None:
+    if (box := writing_box(ink)) is None:
+        return None
+    crop = ink[box]
+    return _Glyph(zlib.compress(ink.tobytes(), 1), ink.shape, box, max(crop.shape), pen_width(crop))
+
+
+def frame_glyphs(inks: Iterable[Ink], size: int) -> Ink:
     """Frame single characters as one `(N, size, size)` array, keeping their relative sizes.
 
     Squares that look framed already are only resized, so each glyph keeps its place in them.
     """
-    framed = np.zeros((len(inks), size, size), np.uint8)
-    boxes = {i: box for i, ink in enumerate(inks) if (box := writing_box(ink)) is not None}
-    if not boxes:
+    measured = list(map(_measured, inks))
+    framed = np.zeros((len(measured), size, size), np.uint8)
+    glyphs = {row: glyph for row, glyph in enumerate(measured) if glyph}
+    if not glyphs:
         return framed
-    crops = [inks[i][box] for i, box in boxes.items()]
-    shapes = np.array([inks[i].shape for i in boxes])
+    shapes = np.array([glyph.shape for glyph in glyphs.values()])
     sides = shapes.max(axis=1)
-    extents = np.array([max(crop.shape) for crop in crops], dtype=np.float64)
-    pens = np.array([pen_width(crop) for crop in crops])
+    extents = np.array([glyph.extent for glyph in glyphs.values()], dtype=np.float64)
+    pens = np.array([glyph.pen for glyph in glyphs.values()])
 
     # Is a larger image a finer copy of the same frame, or a larger crop? The pen tells: its
     # width is steadiest in the right unit.
     is_tight = np.median(extents / sides) > 0.97
     same_frame = not is_tight and np.log(pens / sides).std() < np.log(pens).std()
-    if (same_frame or np.ptp(sides) == 0) and _look_framed(shapes, list(boxes.values())):
-        for i in boxes:
-            framed[i] = _scaled(inks[i], size / len(inks[i]))
+    waiting = tracked("Framing", glyphs.items())
+    if (same_frame or np.ptp(sides) == 0) and _look_framed(shapes, glyphs.values()):
+        for row, glyph in waiting:
+            framed[row] = _scaled(glyph.ink(), size / glyph.shape[0])
         return framed
 
     units = _resolutions(extents, pens)
     scales = _GLYPH_FILL * size / np.quantile(extents / units, 0.9) / units
-    for i, crop, scale in zip(boxes, crops, np.minimum(scales, size / extents), strict=True):
-        framed[i] = _centred(_scaled(crop, scale), size, size)
+    for (row, glyph), scale in zip(waiting, np.minimum(scales, size / extents), strict=True):
+        framed[row] = _centred(_scaled(glyph.ink()[glyph.box], scale), size, size)
     return framed
 
 
-def _look_framed(shapes: NDArray[np.int64], boxes: list[Box]) -> bool:
+def _look_framed(shapes: NDArray[np.int64], glyphs: Iterable[_Glyph]) -> bool:
     """Whether all are squares, the large glyphs fill them, and most glyphs are near the middle."""
     if (shapes[:, 0] != shapes[:, 1]).any():
         return False
-    spans = np.array([[(axis.start, axis.stop) for axis in box] for box in boxes])
+    spans = np.array([[(axis.start, axis.stop) for axis in glyph.box] for glyph in glyphs])
     spans = spans / shapes[:, :, None]
     fill = np.ptp(spans, axis=2).max(axis=1)
     off_centre = np.abs(spans.mean(axis=2) - 0.5).max(axis=1)

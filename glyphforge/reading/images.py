@@ -14,6 +14,20 @@ from glyphforge.frames import Ink
 MAX_PIXELS = 40_000_000  # an A4 page at 600 dpi has 35 million
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "PPM")
 _FAINTEST_INK = 0.12  # darkening of grey paper below which an image counts as blank
+_TOO_LARGE = f"is over the limit of {MAX_PIXELS // 10**6} million pixels; scale it down"
+
+
+class UnreadableImage(GlyphforgeError):
+    """One image cannot be used. `fault` leaves out its name, so that like faults can be grouped."""
+
+    def __init__(self, path: Path, fault: str) -> None:
+        super().__init__(f"{path} {fault}.")
+        self.fault = fault
+
+
+def require_few_pixels(path: Path, height: int, width: int) -> None:
+    if height * width > MAX_PIXELS:
+        raise UnreadableImage(path, _TOO_LARGE)
 
 
 def read_ink(path: str | Path) -> Ink:
@@ -31,21 +45,17 @@ def read_ink(path: str | Path) -> Ink:
 
 
 def _read_grey(path: Path) -> NDArray[np.uint8]:
-    too_large = GlyphforgeError(
-        f"{path} is over the limit of {MAX_PIXELS // 10**6} million pixels. Scale it down."
-    )
     try:
         # Pillow warns of large images and odd metadata; ours is the one message.
         with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
-            if image.width * image.height > MAX_PIXELS:
-                raise too_large
+            require_few_pixels(path, image.height, image.width)
             return _to_grey(ImageOps.exif_transpose(image))
+    except UnreadableImage:
+        raise
     except Image.DecompressionBombError as error:
-        raise too_large from error
-    except (OSError, SyntaxError, ValueError) as error:
-        raise GlyphforgeError(
-            f"{path} is not a readable image ({error}). Replace it or remove it."
-        ) from error
+        raise UnreadableImage(path, _TOO_LARGE) from error
+    except Exception as error:  # Pillow raises many types on damaged files
+        raise UnreadableImage(path, "is not a readable image; replace it or remove it") from error
 
 
 def _to_grey(image: Image.Image) -> NDArray[np.uint8]:

@@ -40,9 +40,15 @@ def _character(number: str, base: int = 16) -> str:
     return chr(code) if code <= sys.maxunicode and regex.match(r"\P{C}", chr(code)) else ""
 
 
+def composed(name: str) -> str:
+    """A file's name as it was typed. macOS decomposes names, and an ASCII locale escapes them."""
+    typed = name.encode(errors="surrogateescape").decode(errors="replace")
+    return unicodedata.normalize("NFC", typed)
+
+
 def _spelled(name: str) -> str:
     """The text that a name gives beyond doubt, or nothing."""
-    name = unicodedata.normalize("NFC", name)  # macOS decomposes names
+    name = composed(name)
     if match := _CODE_POINT.fullmatch(name):
         return _character(match[1])
     if match := _CHARACTER.fullmatch(name):

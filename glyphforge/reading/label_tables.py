@@ -5,7 +5,7 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 from attrs import frozen
@@ -62,6 +62,9 @@ def read_table(path: Path, encoding: str | None, is_image: Callable[[str], bool]
         raise unclosed_quote from error
     # An unclosed quote takes the rows after it into its cell.
     if any("\n" in row.file + row.text + row.style for row in rows):
+        raise unclosed_quote
+    # Between tabs, a spreadsheet's quoted line break leaves half a text, then a row without a file.
+    if any(row.text.startswith('"') and not is_image(after.file) for row, after in pairwise(rows)):
         raise unclosed_quote
     return rows
 

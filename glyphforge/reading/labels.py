@@ -1,14 +1,13 @@
 """Find a folder's images and their labels, without opening the images."""
 
 import os
-import unicodedata
 from collections import defaultdict
 from pathlib import Path
 
 from attrs import frozen
 
 from glyphforge.errors import GlyphforgeError
-from glyphforge.reading.label_names import labels_from_names
+from glyphforge.reading.label_names import composed, labels_from_names
 from glyphforge.reading.label_tables import TABLE_NAMES, Row, read_table
 from glyphforge.reading.textfiles import read_text
 
@@ -41,8 +40,8 @@ def scan_folder(path: str | Path, encoding: str | None = None) -> Folder:
     root = Path(path)
     if not root.is_dir():
         raise GlyphforgeError(f"{root} is not a folder. Give the folder that holds the images.")
-    files = _visible_files(root)
-    images = [name for name in files if name.lower().endswith(IMAGE_SUFFIXES)]
+    files = visible_files(root)
+    images = list(filter(is_image, files))
     if not images:
         raise GlyphforgeError(
             f"{root} holds no images. Give a folder of {', '.join(IMAGE_SUFFIXES)} files."
@@ -57,7 +56,7 @@ def scan_folder(path: str | Path, encoding: str | None = None) -> Folder:
             f"Give them apart: --source {root / 'trainA'} --target {root / 'trainB'}."
         )
     elif labels := _transcripts(root, images, set(files), encoding):
-        folder = _from_labels(root, images, labels, "has no text in a .gt.txt file")
+        folder = _from_labels(root, images, labels, "it has no text in a .gt.txt file")
     elif labels := labels_from_names(root, images):
         folder = _from_labels(root, images, labels, "its name is not a label, as the others' are")
     else:
@@ -72,7 +71,11 @@ def scan_folder(path: str | Path, encoding: str | None = None) -> Folder:
     return folder
 
 
-def _visible_files(root: Path) -> list[str]:
+def is_image(name: str) -> bool:
+    return name.lower().endswith(IMAGE_SUFFIXES)
+
+
+def visible_files(root: Path) -> list[str]:
     """Sorted relative paths with forward slashes, so that the order is the same everywhere."""
     files = []
     for folder, subfolders, names in os.walk(root):
@@ -118,7 +121,7 @@ class _ImageIndex:
 
     @staticmethod
     def _key(name: str) -> str:
-        return unicodedata.normalize("NFC", name).replace("\\", "/").removeprefix("./")
+        return composed(name).replace("\\", "/").removeprefix("./")
 
     def find(self, name: str) -> str | None:
         key = self._key(name)
@@ -136,17 +139,21 @@ def _from_table(table: Path, images: list[str], encoding: str | None) -> Folder:
         if image := index.find(row.file):
             rows.setdefault(image, []).append(row)
         else:
-            skipped.append((row.file, f"is in {table.name}, but names no one image in the folder"))
+            skipped.append(
+                (row.file, f"it is in {table.name}, but names no one image in the folder")
+            )
 
     entries = []
     for image, (row, *repeats) in rows.items():
         if row.overfull:
-            skipped.append((image, f"has too many cells in {table.name}; put its text in quotes"))
+            skipped.append(
+                (image, f"it has too many cells in {table.name}; put its text in quotes")
+            )
         elif any(repeat.text != row.text for repeat in repeats):
-            skipped.append((image, f"has two different texts in {table.name}"))
+            skipped.append((image, f"it has two different texts in {table.name}"))
         elif not row.text:
-            skipped.append((image, f"has no text in {table.name}"))
+            skipped.append((image, f"it has no text in {table.name}"))
         else:
             entries.append(Entry(table.parent / image, row.text, row.style or None))
-    skipped += [(image, f"is not in {table.name}") for image in images if image not in rows]
+    skipped += [(image, f"it is not in {table.name}") for image in images if image not in rows]
     return Folder(entries, skipped)

@@ -12,6 +12,7 @@ from bidi import algorithm as bidi
 from glyphforge.errors import UnsupportedText
 from glyphforge.reading.fonts import Font
 from glyphforge.text.arabic import joining_forms
+from glyphforge.text.items import MAX_TEXT_LENGTH
 
 _JOINER = "\u200d"
 _LAST_LATIN = "\u024f"
@@ -86,11 +87,13 @@ def shape(
     font: Font, text: str, language: str = "", fallback: Font | None = None
 ) -> list[PlacedGlyph]:
     """Lay the text out on one line, or raise UnsupportedText rather than draw it wrongly."""
+    if len(text) > MAX_TEXT_LENGTH:
+        raise UnsupportedText(f"it is longer than {MAX_TEXT_LENGTH} characters")
     for letter, form in zip(text, joining_forms(text), strict=True):
         _font_for(letter, font, fallback)
         must_join = form in _JOINS_ONWARD and letter.isalpha() and letter not in _ONE_SHAPE
         if must_join and not _joins(font, letter):
-            raise UnsupportedText(f"{font} has no OpenType rules to join {letter}")
+            raise UnsupportedText(f"{font} has no OpenType rules to join its letters")
     placed, pen = [], 0.0
     for run, right_to_left in _directional_runs(text):
         by_font = groupby(run, key=lambda character: _font_for(character, font, fallback))

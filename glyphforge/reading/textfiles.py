@@ -8,6 +8,10 @@ from glyphforge.errors import GlyphforgeError
 MAX_TEXT_BYTES = 256 * 2**20
 
 
+class WrongEncoding(GlyphforgeError):
+    """A file's bytes are not text in the encoding that was taken."""
+
+
 def read_text(path: str | Path, encoding: str | None = None) -> str:
     """Return a file's text, with `\\n` for every newline and no byte order mark.
 
@@ -28,18 +32,18 @@ def read_text(path: str | Path, encoding: str | None = None) -> str:
         encoding = "UTF-16"
     elif data.startswith(codecs.BOM_UTF8) or encoding is None:
         encoding = "UTF-8"
-    wrong_encoding = GlyphforgeError(
-        f"{path} is not {encoding} text. Save it as UTF-8, or name its encoding with --encoding "
+    advice = (
+        "Save it as UTF-8, or name its encoding with --encoding "
         "(such as gbk, big5, cp1256 or utf-16-le)."
     )
     try:
         text = data.decode(encoding)
     except UnicodeError as error:
-        raise wrong_encoding from error
+        raise WrongEncoding(f"{path} is not {encoding} text. {advice}") from error
     except LookupError as error:
         raise GlyphforgeError(
             f"There is no encoding {encoding!r}. Give --encoding a name such as gbk or big5."
         ) from error
     if "\0" in text:  # Arabic in UTF-16 without a mark is valid UTF-8, and nonsense
-        raise wrong_encoding
+        raise WrongEncoding(f"{path} is not {encoding} text, or holds NUL bytes. {advice}")
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

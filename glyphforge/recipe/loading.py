@@ -7,7 +7,8 @@ from pathlib import Path
 
 from glyphforge.errors import GlyphforgeError, choices
 from glyphforge.reading.fonts import BUNDLED
-from glyphforge.reading.textfiles import read_text
+from glyphforge.reading.kinds import dataset_kind
+from glyphforge.reading.textfiles import WrongEncoding, read_text
 from glyphforge.recipe.bundled import bundled_recipes
 from glyphforge.recipe.checking import component_problems, training_problems
 from glyphforge.recipe.parsing import Parser
@@ -15,6 +16,7 @@ from glyphforge.recipe.schema import Recipe, Table
 
 # Options that describe one file or folder, and so do not carry over to another.
 _OF_ONE_FILE = ("path", "face", "instance")
+_PAIR_HALVES = {"source": "right", "target": "left"}
 
 
 def _locate(recipe: str | Path) -> tuple[str, Path]:
@@ -53,14 +55,19 @@ def _assign(table: Table, key: str, value: object) -> None:
     table[last] = copy.deepcopy(value)  # a later setting may reach into it
 
 
-def dataset_table(path: str | Path, replaced: object = None) -> Table:
-    """The table for a font or folder named on the command line, in place of `replaced`."""
+def dataset_table(path: str | Path, replaced: object = None, *, glyphs: bool = False) -> Table:
+    """The table for a font, folder or `.gnt` file that the user named, in place of `replaced`.
+
+    Only a folder of `glyphs` is looked at for being pair images.
+    """
+    kept = replaced if isinstance(replaced, dict) else {}
     if not str(path).startswith(BUNDLED):
         path = Path(path).expanduser().resolve()
         if not path.exists():
             raise GlyphforgeError(f"{path} does not exist. Give a font or a folder of images.")
-    use = "folder" if Path(path).is_dir() else "font"
-    kept = replaced if isinstance(replaced, dict) else {}
+    use = dataset_kind(Path(path), may_be_pairs=glyphs)
+    if use == "folder" and kept.get("use") == "pairs" and not glyphs:  # they have only moved
+        use = "pairs"
     # A recipe that distorts its font does the same to another font.
     if not str(kept.get("use")).endswith(use):
         kept = {"use": use}
@@ -90,6 +97,36 @@ def checked_recipe(
     )
 
 
+def _read_toml(file: Path) -> Table:
+    try:
+        text = read_text(file)
+        return tomllib.loads(text)
+    except WrongEncoding as error:
+        raise GlyphforgeError(f"{file} is not UTF-8 text. Save the recipe as UTF-8.") from error
+    except tomllib.TOMLDecodeError as error:
+        hint = " Put a Windows path in 'single quotes'." if "\\" in text else ""
+        raise GlyphforgeError(f"{file} is not valid TOML: {error}.{hint}") from error
+
+
+def _data(table: Table) -> Table:
+    data = table.get("data")
+    return data if isinstance(data, dict) else {}
+
+
+def _replace_datasets(table: Table, paths: Mapping[str, str | Path | None]) -> None:
+    glyphs = _data(table).get("unit", "character") == "character"
+    for side, path in paths.items():
+        if path is None:
+            continue
+        dataset = dataset_table(path, _data(table).get(side), glyphs=glyphs)
+        _assign(table, f"data.{side}", dataset)
+        if dataset["use"] == "pairs":
+            # Pair images bring their own source, unless another is named.
+            brings_source = not paths["source"] and "source" in _data(table)
+            for each in [side, "source"] if brings_source else [side]:
+                _assign(table, f"data.{each}", dataset | {"half": _PAIR_HALVES[each]})
+
+
 def load_recipe(
     recipe: str | Path,
     *,
@@ -100,22 +137,17 @@ def load_recipe(
 ) -> Recipe:
     """Read a recipe file or a bundled recipe, and check it whole.
 
-    `source` and `target` take a font or a folder. `settings` maps dotted paths to values.
+    `source` and `target` take a font, a folder or a `.gnt` file. `settings` maps dotted paths to
+    values.
     """
     name, file = _locate(recipe)
-    try:
-        table = tomllib.loads(read_text(file))
-    except tomllib.TOMLDecodeError as error:
-        raise GlyphforgeError(f"{file} is not valid TOML: {error}.") from error
-    for side, path in {"source": source, "target": target}.items():
-        if path is not None:
-            data = table.get("data")
-            replaced = data.get(side) if isinstance(data, dict) else None
-            _assign(table, f"data.{side}", dataset_table(path, replaced))
-    data = table.get("data")
-    for dataset in data.values() if encoding and isinstance(data, dict) else ():
-        if isinstance(dataset, dict) and dataset.get("use") == "folder":
-            dataset["encoding"] = encoding
+    table = _read_toml(file)
+    _replace_datasets(table, {"source": source, "target": target})
     for key, value in (settings or {}).items():
         _assign(table, key, value)
+    for dataset in _data(table).values() if encoding else ():
+        if isinstance(dataset, dict) and (
+            dataset.get("use") in ("folder", "pairs") or "text_file" in dataset
+        ):
+            dataset["encoding"] = encoding
     return checked_recipe(name, table, file.resolve().parent, for_training=True)

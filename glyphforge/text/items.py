@@ -7,8 +7,13 @@ import regex
 
 Unit = Literal["character", "word", "line"]
 
-# Soft hyphen, zero-width space, word joiner and BOM, then direction marks and variation selectors.
-_INVISIBLE = regex.compile(r"[\u00ad\u200b\u2060\ufeff\p{Bidi_Control}\p{Variation_Selector}]")
+MAX_TEXT_LENGTH = 500
+
+# Padding and DOS's end of file; soft hyphen, zero-width space, word joiner and BOM; then direction
+# marks and variation selectors.
+_INVISIBLE = regex.compile(
+    r"[\0\x1a\u00ad\u200b\u2060\ufeff\p{Bidi_Control}\p{Variation_Selector}]"
+)
 _PRESENTATION_FORM = regex.compile(r"[\ufb50-\ufdff\ufe70-\ufefc]")
 _ARABIC_TO_URDU = str.maketrans(
     {

@@ -7,6 +7,8 @@ _COMPONENTS: dict[Kind, list[tuple[str, str, str]]] = {
     "dataset": [
         ("font", "datasets.font:FontDataset", "Any text, drawn from a font"),
         ("folder", "datasets.folder:FolderDataset", "A folder of labelled images"),
+        ("gnt", "datasets.gnt:GntDataset", "Handwritten hanzi in CASIA's .gnt files"),
+        ("pairs", "datasets.pairs:PairsDataset", "One half of zi2zi's side-by-side images"),
         ("distorted-font", "datasets.distorted:DistortedFont", "Synthetic handwriting from a font"),
     ],
     "encoder": [

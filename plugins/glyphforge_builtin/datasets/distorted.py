@@ -8,6 +8,7 @@ from einops import einsum, repeat
 from torch.nn import functional
 
 from glyphforge import Frame, Images, Ink, between, to_ink
+from glyphforge.reading.limits import require_room
 from glyphforge_builtin.datasets.font import FontDataset, FontImages
 from glyphforge_builtin.imageops import blurred, displaced, positions
 
@@ -33,18 +34,18 @@ def distort(large: Ink, count: int, strength: float, random: torch.Generator) ->
 
 
 class DistortedImages(FontImages):
-    def __init__(self, plain: FontImages, options: "DistortedFont") -> None:
-        super().__init__(plain.font, plain.own_texts)
-        self.options = options
+    options: "DistortedFont"
 
     def __str__(self) -> str:
         return f"synthetic distortions of {self.font}"
 
     def load(self, frame: Frame, texts: Sequence[str] = ()) -> Images:
+        wanted, samples = self.wanted(frame, texts), self.options.samples
+        require_room(self, samples * len(wanted), samples * frame.pixels_for(wanted))
         large = super().load(evolve(frame, size=2 * frame.size), texts)
         images, random = Images(skipped=large.skipped), torch.Generator().manual_seed(0)
         for ink, text in zip(large.inks, large.texts, strict=True):
-            for copy in distort(ink, self.options.samples, self.options.strength, random):
+            for copy in distort(ink, samples, self.options.strength, random):
                 images.add(copy, text)
         return images
 
@@ -56,4 +57,4 @@ class DistortedFont(FontDataset):
     strength: float = field(default=1.0, validator=between(0, 3))
 
     def build(self) -> DistortedImages:
-        return DistortedImages(super().build(), self)
+        return DistortedImages(self._font(), self)

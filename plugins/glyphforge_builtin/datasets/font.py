@@ -1,7 +1,7 @@
 """Images drawn from a font."""
 
-from collections.abc import Sequence
-from typing import Literal, Self
+from collections.abc import Iterator, Sequence
+from typing import Self
 
 from attrs import evolve, frozen
 
@@ -10,6 +10,7 @@ from glyphforge import (
     Dataset,
     FilePath,
     Frame,
+    GlyphforgeError,
     Images,
     ImageSource,
     Ink,
@@ -17,33 +18,30 @@ from glyphforge import (
 )
 from glyphforge.reading.drawing import draw_character, draw_text
 from glyphforge.reading.fonts import Font
+from glyphforge.reading.limits import require_room
 from glyphforge.reading.shaping import shape
+from glyphforge.reading.suitability import (
+    SANS,
+    check_charset,
+    check_source,
+    font_for_script,
+    require_words,
+)
 from glyphforge.reading.textfiles import read_text
+from glyphforge.text.arabic import ligatures
 from glyphforge.text.charsets import charset
 from glyphforge.text.items import split_items
 
 BY_SCRIPT = "bundled:by-script"
-_URDU_LETTERS = set("ٹڈڑںھہۂۃےۓ")
-_SANS = "bundled:noto-sans-sc"
 # The largest em, in image heights. Text that would not fit is drawn smaller.
 _EM = {"ligature": 0.62, "word": 0.85}
 
 
-def _font_for_script(texts: Sequence[str]) -> str:
-    letters = set("".join(texts))
-    if letters & _URDU_LETTERS:
-        return "bundled:noto-nastaliq-urdu"
-    if any("\u0600" <= letter <= "\u06ff" for letter in letters):
-        return "bundled:noto-naskh-arabic"
-    traditional = sum(not letter.encode("gb2312", "ignore") for letter in letters)
-    simplified = sum(not letter.encode("big5", "ignore") for letter in letters)
-    return "bundled:noto-sans-tc" if traditional > simplified else _SANS
-
-
 class FontImages(ImageSource):
-    def __init__(self, font: Font, own_texts: Sequence[str]) -> None:
-        self.font, self.own_texts = font, own_texts
+    def __init__(self, font: Font, options: "FontDataset") -> None:
+        self.font, self.options = font, options
         self._fallback: Font | None = None
+        self._checked = False
 
     def __str__(self) -> str:
         return str(self.font)
@@ -51,13 +49,12 @@ class FontImages(ImageSource):
     def ink(self, frame: Frame, text: str) -> Ink:
         if frame.unit == "character":
             return draw_character(self.font, text, frame.size, frame.placement)
-        self._fallback = self._fallback or Font(_SANS)  # Arabic fonts seldom have Latin
+        self._fallback = self._fallback or Font(SANS)  # Arabic fonts seldom have Latin
         glyphs = shape(self.font, text, frame.language, self._fallback)
         em, margin = _EM[frame.unit] * frame.size, frame.margin
         if frame.unit == "word":
             return draw_text(glyphs, frame.size, em, margin=margin, stretch=frame.placement.scale_x)
-        square = draw_text(glyphs, frame.size, em, margin=margin, width=frame.size)
-        return frame.placement.resample(square)
+        return frame.place(draw_text(glyphs, frame.size, em, margin=margin, width=frame.size))
 
     def draw(self, frame: Frame, texts: Sequence[str]) -> Images:
         images = Images()
@@ -68,20 +65,43 @@ class FontImages(ImageSource):
                 images.skipped[text] = str(reason)
         return images
 
+    def wanted(self, frame: Frame, texts: Sequence[str]) -> list[str]:
+        """The texts that `load` draws."""
+        own = " ".join(self.options.own_texts())
+        items = split_items(
+            own, "character" if frame.unit == "character" else "word", frame.language
+        )
+        if frame.unit == "ligature":
+            items = ligatures(" ".join(items))
+        return list(dict.fromkeys([*texts, *items])) or self.font.letters
+
     def load(self, frame: Frame, texts: Sequence[str] = ()) -> Images:
-        unit: Literal["character", "word"] = "character" if frame.unit == "character" else "word"
-        own = split_items(" ".join(self.own_texts), unit, frame.language)
-        return self.draw(frame, list(dict.fromkeys([*texts, *own])) or self.font.letters)
+        wanted = self.wanted(frame, texts)
+        require_room(self, len(wanted), frame.pixels_for(wanted))
+        images = self.draw(frame, wanted)
+        if not self._checked:  # a source is loaded twice
+            needed = texts or wanted
+            missed = {text: images.skipped[text] for text in needed if text in images.skipped}
+            if frame.unit != "character":
+                require_words(self.font, needed, missed)
+            elif texts:
+                check_source(self.font, texts, missed)
+            elif self.options.charset:
+                check_charset(self.font, self.options.charset, len(images), len(wanted))
+            self._checked = True
+        return images
 
 
 @frozen(kw_only=True)
 class FontDataset(Dataset):
     path: FilePath
-    """A TTF, OTF, TTC or WOFF file, or `bundled:NAME`. `bundled:by-script` suits the target's texts."""
+    """A TTF, OTF, TTC or WOFF file, or `bundled:NAME`. `bundled:by-script` suits the texts."""
     charset: str = ""
     """The texts to draw. By default a source draws the target's, and a target all its letters."""
     text_file: FilePath | None = None
-    """A UTF-8 file with more characters to draw, or for other units, words."""
+    """A file with more characters to draw, or for other units, words."""
+    encoding: str | None = None
+    """The encoding of `text_file`, where that is not Unicode."""
     face: int | None = None
     """A collection's face. By default, the one for the text's region, else the first."""
     instance: str | None = None
@@ -91,15 +111,27 @@ class FontDataset(Dataset):
         if self.charset:
             charset(self.charset)
 
-    def _own_texts(self) -> list[str]:
-        listed = read_text(self.text_file).split() if self.text_file else []
-        return (charset(self.charset) if self.charset else []) + listed
+    def own_texts(self) -> Iterator[str]:
+        """Read only when they are used, so that a model generates without its `text_file`."""
+        if self.charset:
+            yield from charset(self.charset)
+        if self.text_file:
+            yield from read_text(self.text_file, self.encoding).split()
+
+    def _font(self, texts: Sequence[str] = ()) -> Font:
+        path: str = self.path
+        if path == BY_SCRIPT:
+            if not (known := texts or list(self.own_texts())):
+                raise GlyphforgeError(
+                    f"{BY_SCRIPT} chooses a font by the target's texts, and it has none. "
+                    "Label its images, or name a font."
+                )
+            path = font_for_script(known)
+        return Font(path, self.face, self.instance, texts or self.own_texts())
 
     def pinned(self, texts: Sequence[str]) -> Self:
-        path = FilePath(_font_for_script(texts)) if self.path == BY_SCRIPT else self.path
-        font = Font(path, self.face, self.instance, [*texts, *self._own_texts()])
-        return evolve(self, path=path, face=font.face, instance=font.instance)
+        font = self._font(texts)
+        return evolve(self, path=FilePath(str(font.path)), face=font.face, instance=font.instance)
 
     def build(self) -> FontImages:
-        texts = self._own_texts()
-        return FontImages(Font(self.path, self.face, self.instance, texts), texts)
+        return FontImages(self._font(), self)

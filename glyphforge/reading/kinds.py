@@ -1,0 +1,33 @@
+"""Tell which dataset reads a path."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from glyphforge.reading.gnt import GNT_SUFFIX
+from glyphforge.reading.images import UnreadableImage, read_ink
+from glyphforge.reading.labels import is_image, visible_files
+
+PAIR_NAME = re.compile(r"(\d+)_\d{4,}\.\w+")
+"""As zi2zi names a pair image: its font's number, then a serial number."""
+_PAIRS_LOOKED_AT = 5
+
+
+def _are_pairs(root: Path, images: list[str]) -> bool:
+    if not all(PAIR_NAME.fullmatch(image.rpartition("/")[2]) for image in images):
+        return False
+    shapes = []
+    for image in images[:_PAIRS_LOOKED_AT]:
+        with suppress(UnreadableImage):
+            shapes.append(read_ink(root / image).shape)
+    return bool(shapes) and all(width == 2 * height for height, width in shapes)
+
+
+def dataset_kind(path: Path, may_be_pairs: bool) -> str:
+    """`font`, `gnt`, `pairs` or `folder`. Words are often twice as wide as high, and no pairs."""
+    if not path.is_dir():
+        return "gnt" if path.suffix.lower() == GNT_SUFFIX else "font"
+    files = visible_files(path)
+    if any(file.lower().endswith(GNT_SUFFIX) for file in files):
+        return "gnt"
+    return "pairs" if may_be_pairs and _are_pairs(path, list(filter(is_image, files))) else "folder"
