@@ -24,6 +24,7 @@ from .images import Images as Images
 from .images import coverage as coverage
 from .images import to_image as to_image
 from .images import to_ink as to_ink
+from .inspection import inspect as inspect
 from .interfaces import PADDING as PADDING
 from .interfaces import Context as Context
 from .interfaces import Dataset as Dataset

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from glyphforge.cli import bench, completing, inspecting, making, sharing
+from glyphforge.cli import bench, completing, inspect_data, inspecting, making, sharing
 from glyphforge.console import log, stderr
 from glyphforge.errors import GlyphforgeError
 
@@ -24,6 +24,7 @@ for command in (
     completing.complete,
     completing.suggest,
     making.segment,
+    inspect_data.inspect,
     inspecting.evaluate,
     inspecting.encode,
     inspecting.plugins,

@@ -1,0 +1,150 @@
+"""`glyphforge inspect`: what a font or a folder would give to train on."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from attrs import Factory, define
+
+from glyphforge.errors import GlyphforgeError
+from glyphforge.frames import Frame, Ink, Unit
+from glyphforge.generation.formats import as_picture
+from glyphforge.images import Images
+from glyphforge.interfaces import Dataset
+from glyphforge.reading.coverage import best_charset, can_draw, charset_coverage
+from glyphforge.reading.fonts import Font
+from glyphforge.reading.labels import scan_folder
+from glyphforge.reading.limits import require_room
+from glyphforge.recipe.loading import dataset_table
+from glyphforge.recipe.parsing import Parser
+from glyphforge.recipe.schema import Data, Table
+from glyphforge.report.sheets import contact_sheet
+from glyphforge.text import charsets
+from glyphforge.text.arabic import ligatures
+from glyphforge.text.items import normalize
+from glyphforge.text.labels import is_text
+
+_SHEET_WIDTH = 1024
+_SHEET_ROWS = 8
+
+
+@define(kw_only=True)
+class Inspection:
+    """A dataset as training would see it."""
+
+    name: str
+    dataset: str
+    unit: Unit
+    images: int
+    texts: int
+    coverage: dict[str, tuple[int, int]]
+    """By charset: how many of its texts are there, and how many it holds."""
+    writers: dict[str, int]
+    """How many images each has."""
+    skipped: dict[str, str]
+    charset: str | None = None
+    """Of a font: what was drawn. None means all its letters."""
+    faces: list[str] = Factory(list)
+    face: int | None = None
+    instances: list[str] = Factory(list)
+    instance: str | None = None
+    sheet: str | None = None
+
+
+def _dataset(table: Table) -> Dataset:
+    parser = Parser(Path())
+    given = {key: value for key, value in table.items() if value is not None}
+    if chosen := parser.component("dataset", given, f"For a {table['use']} dataset, data"):
+        options: Dataset = chosen.options
+        return options
+    raise GlyphforgeError(" ".join(parser.problems))
+
+
+def _unit_of(texts: Sequence[str | None]) -> Unit:
+    """The smallest unit that nine in ten of the texts fit."""
+    labels = [normalize(text).strip() for text in texts if text]
+    if sum(len(label) == 1 for label in labels) >= 0.9 * len(labels):
+        return "character"
+    joined = sum(len(ligatures(label)) == 1 for label in labels)
+    return "ligature" if joined >= 0.9 * len(labels) else "word"
+
+
+def _sheet(images: Images, frame: Frame, captioned: bool) -> Ink:
+    """Images from all through the dataset. A caption is the label in faint print below."""
+    usual_width = np.quantile([ink.shape[1] for ink in images.inks], 0.9)
+    columns = max(1, int(_SHEET_WIDTH // usual_width))
+    count = min(len(images), columns * _SHEET_ROWS)
+    shown = images.select(np.linspace(0, len(images) - 1, count, dtype=int).tolist())
+    layers: list[Sequence[Ink | None]] = [shown.inks]
+    if captioned and (texts := list(filter(is_text, shown.rows_by_text()))):
+        font = _dataset({"use": "font", "path": "bundled:by-script"}).pinned(texts).build()
+        printed = font.draw(frame, texts)
+        captions = {text: ink // 3 for text, ink in zip(printed.texts, printed.inks, strict=True)}
+        layers.append([captions.get(text) for text in shown.texts])
+    padded = [[*layer, *[None] * (-count % columns)] for layer in layers]
+    starts = range(0, count, columns)
+    return contact_sheet([layer[start : start + columns] for start in starts for layer in padded])
+
+
+def inspect(
+    path: str | Path,
+    *,
+    sheet: str | Path | None = None,
+    unit: Unit | None = None,
+    size: int = 64,
+    language: str = "",
+    charset: str | None = None,
+    face: int | None = None,
+    instance: str | None = None,
+    encoding: str | None = None,
+) -> Inspection:
+    """Read a font, a folder or a `.gnt` file as a run would, and draw a sample into a new `sheet`.
+
+    By default a font draws the charset that it covers best, and the texts decide the `unit`.
+    """
+    if sheet is not None and Path(sheet).exists():
+        raise GlyphforgeError(f"{sheet} exists already. Give --sheet a new name.")
+    parser = Parser(Path())
+    if not parser.options(Data, {"size": size, "unit": unit or "character"}, "data"):
+        raise GlyphforgeError(" ".join(parser.problems))
+    table = dataset_table(path, glyphs=unit in (None, "character"))
+    table |= {"charset": charset, "face": face, "instance": instance, "encoding": encoding}
+    of_font: dict[str, Any] = {}
+    if table["use"] == "font":
+        font = Font(table["path"], face, instance)
+        charset = charset or best_charset(charset_coverage(partial(can_draw, font)))
+        texts = charsets.charset(charset) if charset else font.letters
+        font = Font(table["path"], face, instance, texts)  # the face for their region
+        opened = _dataset(table | {"face": font.face}).build()
+        frame = Frame(unit or _unit_of(texts), size, language)
+        require_room(opened, len(texts), frame.pixels_for(texts))
+        images, coverage = opened.draw(frame, texts), charset_coverage(partial(can_draw, font))
+        of_font = {"charset": charset, "faces": font.face_names, "face": font.face}
+        of_font |= {"instances": font.instance_names, "instance": font.instance}
+    else:
+        opened = _dataset(table).build()
+        if unit is None and table["use"] == "folder":
+            unit = _unit_of([entry.text for entry in scan_folder(table["path"], encoding).entries])
+        frame = Frame(unit or "character", size, language)
+        images = opened.load(frame)
+        coverage = charset_coverage(images.rows_by_text().__contains__)
+    if sheet is not None and images:
+        picture = as_picture(_sheet(images, frame, captioned=not of_font))
+        Path(sheet).parent.mkdir(parents=True, exist_ok=True)
+        with Path(sheet).open("xb") as file:
+            picture.save(file, "PNG")
+    return Inspection(
+        name=str(opened),
+        dataset=table["use"],
+        unit=frame.unit,
+        images=len(images),
+        texts=sum(map(is_text, images.rows_by_text())),
+        coverage=coverage,
+        writers=dict(Counter(style for style in images.styles if style)),
+        skipped=images.skipped,
+        sheet=str(sheet) if sheet is not None and images else None,
+        **of_font,
+    )
