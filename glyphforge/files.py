@@ -7,13 +7,11 @@ from pathlib import Path
 
 from glyphforge.errors import GlyphforgeError
 
-PARTIAL = ".partial"
-
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a temporary path, which takes the place of `path` once it is whole and on disk."""
-    temporary = path.with_name(f".{path.name}{PARTIAL}")
+    temporary = path.with_name(f".{path.name}.partial")
     try:
         yield temporary
         with temporary.open("rb+") as file:
@@ -32,7 +30,12 @@ def write_text(path: Path, text: str) -> None:
         temporary.write_text(text, encoding="utf-8", newline="\n")
 
 
+def is_vacant(folder: Path) -> bool:
+    """Whether it is new or empty. Hidden files, such as a file manager's, do not count."""
+    return not folder.exists() or (folder.is_dir() and not any(folder.glob("[!.]*")))
+
+
 def require_empty(folder: Path) -> None:
-    """Refuse to mix new output with what is there. A file manager's hidden files do not count."""
-    if folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
+    """Refuse to mix new output with what is there."""
+    if not is_vacant(folder):
         raise GlyphforgeError(f"{folder} is not an empty folder. Choose a new or empty --out.")

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor
 
 from glyphforge.errors import GlyphforgeError
@@ -29,10 +29,8 @@ def save_tensors(path: Path, tensors: Mapping[str, Tensor], header: Mapping[str,
     }
     text = json.dumps({"format_version": FORMAT_VERSION, **header}, ensure_ascii=False)
     with replacing(path) as temporary:
-        try:
-            save_file(plain, temporary, {_METADATA_KEY: text})
-        except SafetensorError as error:
-            raise OSError(None, str(error)) from error
+        # Not save_file, which makes a file that only its owner can read.
+        temporary.write_bytes(save(plain, {_METADATA_KEY: text}))
 
 
 @contextmanager

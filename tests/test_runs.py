@@ -5,13 +5,14 @@ import json
 import shutil
 import signal
 import sys
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
 from tiny import HANZI, tiny_arguments, tiny_run, wait_for_step, write_folder
 
 import glyphforge
-from glyphforge import GlyphforgeError, load_recipe, storage
+from glyphforge import GlyphforgeError, load_recipe
 from glyphforge.corpus import hold_out, load_corpus
 from glyphforge.recipe.schema import Data, Training
 from glyphforge.storage import load_header, load_tensors
@@ -111,16 +112,16 @@ def test_a_full_disk_loses_nothing_even_with_a_plugins_randomness(
 ):
     settings = own_loss | {"training.steps": 14}
     whole = tiny_run(tmp_path / "whole", glyph_folder, settings).folder
-    save_file = storage.save_file
+    write_bytes = Path.write_bytes
 
-    def fills_up(tensors, path, metadata):
-        if json.loads(metadata["glyphforge"])["step"] == 14:
-            path.write_bytes(b"half")
+    def fills_up(path, data):
+        if b'\\"step\\": 14' in data:
+            write_bytes(path, data[: len(data) // 2])
             raise OSError(errno.ENOSPC, "No space left on device")
-        save_file(tensors, path, metadata)
+        write_bytes(path, data)
 
     with monkeypatch.context() as patch:
-        patch.setattr(storage, "save_file", fills_up)
+        patch.setattr(Path, "write_bytes", fills_up)
         with pytest.raises(GlyphforgeError, match="No space left"):
             tiny_run(tmp_path / "run", glyph_folder, settings)
     assert load_header(tmp_path / "run" / "checkpoint.safetensors")["step"] == 10

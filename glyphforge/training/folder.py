@@ -11,7 +11,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from glyphforge.errors import GlyphforgeError
-from glyphforge.files import PARTIAL, write_text
+from glyphforge.files import is_vacant, write_text
 from glyphforge.recipe.schema import Recipe, Table
 
 MODEL = "model.safetensors"
@@ -46,13 +46,7 @@ class RunFolder:
 
     def require_ours(self) -> None:
         """A run writes its checkpoint first, so a folder without one must hold nothing."""
-        if self.checkpoint.exists() or not self.path.exists():
-            return
-        ours = (_LOCK, _DRAWN, PARTIAL, ".DS_Store")
-        if not self.path.is_dir() or any(
-            not (file.name.endswith(ours) or file.name.startswith(".tmp"))
-            for file in self.path.iterdir()
-        ):
+        if not (self.checkpoint.exists() or is_vacant(self.path)):
             raise GlyphforgeError(
                 f"{self.path} holds other files and no checkpoint to continue from. "
                 "Choose a new or empty --out."
