@@ -30,9 +30,10 @@ def write_text(path: Path, text: str) -> None:
         temporary.write_text(text, encoding="utf-8", newline="\n")
 
 
-def is_vacant(folder: Path) -> bool:
+def is_vacant(folder: Path, but_for: str = "") -> bool:
     """Whether it is new or empty. Hidden files, such as a file manager's, do not count."""
-    return not folder.exists() or (folder.is_dir() and not any(folder.glob("[!.]*")))
+    others = (file for file in folder.glob("[!.]*") if file.name != but_for)
+    return not folder.exists() or (folder.is_dir() and not any(others))
 
 
 def require_empty(folder: Path) -> None:

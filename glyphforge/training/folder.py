@@ -46,7 +46,7 @@ class RunFolder:
 
     def require_ours(self) -> None:
         """A run writes its checkpoint first, so a folder without one must hold nothing."""
-        if not (self.checkpoint.exists() or is_vacant(self.path)):
+        if not (self.checkpoint.exists() or is_vacant(self.path, but_for=_DRAWN)):
             raise GlyphforgeError(
                 f"{self.path} holds other files and no checkpoint to continue from. "
                 "Choose a new or empty --out."
