@@ -14,7 +14,7 @@ import os
 import platform
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -32,6 +32,7 @@ from glyphforge.evaluation.scoring import score
 from glyphforge.files import write_text
 from glyphforge.fontbuild import NEW_FONT_EM, plant_fault
 from glyphforge.fontbuild.faults import COMPARED_SIZE
+from glyphforge.generation.formats import as_picture
 from glyphforge.reading.fonts import Font, font_file
 from glyphforge.text.charsets import charset
 
@@ -46,6 +47,7 @@ METRICS = {
     "ssim": "ssim",
     "specks": "specks",
 }
+FAULTS: tuple[Literal["erase", "add"], ...] = ("erase", "add")
 PLANTED_SHARE, WORST_SHARE, PLANTING_SEED = 0.05, 0.1, 2027
 
 
@@ -92,7 +94,7 @@ def find_planted(run: Path, built: Font, learned: Font, judged: list[str]) -> di
     layouts = Inker(glyphforge.load_model(run), source, learned, NEW_FONT_EM).layouts(judged)
     inks, rng = drawn(built, judged, TRACED_SIZE), np.random.default_rng(PLANTING_SEED)
     rows = rng.choice(len(judged), round(PLANTED_SHARE * len(judged)), replace=False)
-    kinds = {judged[row]: ("erase", "add")[turn % 2] for turn, row in enumerate(rows)}
+    kinds = {judged[row]: FAULTS[turn % 2] for turn, row in enumerate(rows)}
     for row in rows:
         inks[row] = plant_fault(inks[row], rng, kinds[judged[row]])
     inks = resized(inks, COMPARED_SIZE)
@@ -113,6 +115,7 @@ def measure(path: str, name: str, count: int, work: Path) -> dict[str, Any]:
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
     learned = Font(given)
     real, built = (in_frame_of(font, learned) for font in (real, Font(out)))
+    picture(real, built, judged, out.with_suffix(".png"))
     return {
         "font": real.face_names[real.face],
         "drawn": len(kept),
@@ -126,6 +129,12 @@ def measure(path: str, name: str, count: int, work: Path) -> dict[str, Any]:
         **judge(real, built, learned, judged),
         **find_planted(result.run, built, learned, judged),
     }
+
+
+def picture(real: Font, built: Font, judged: list[str], file: Path) -> None:
+    """The first judged characters, none picked by eye: the built font's above the real font's."""
+    rows = [np.hstack(list(drawn(font, judged[:10], 128))) for font in (built, real)]
+    as_picture(np.vstack(rows)).quantize(16).save(file, optimize=True)
 
 
 def table(rows: list[dict[str, Any]]) -> str:

@@ -141,7 +141,7 @@ def test_a_rebuilt_ufo_keeps_hand_edits_and_reads_back_as_input(trained):
 
 
 def test_scans_become_a_font_and_an_interrupted_run_continues(glyph_folder, tmp_path, monkeypatch):
-    def interrupted(loop):
+    def interrupted(*_):
         raise Interrupted("Stopped.", 2)
 
     options = {"given": glyph_folder, "out": "手写.otf", "settings": TINY}

@@ -73,8 +73,8 @@ def proofread(characters: Sequence[str], sources: Ink, layouts: Ink, built: Ink)
         misread, unjudged = misreadings(characters, sources, built)
         if unjudged:
             notes.append(
-                f"Misreading is not judged for {len(unjudged):,} glyphs, since the OCR model does "
-                f"not read their source glyphs either: {some(unjudged)}"
+                "Misreading is not judged where the OCR model does not read the source glyph "
+                f"either: {some(unjudged)}"
             )
     except NotJudged as reason:
         misread = {}
