@@ -22,7 +22,7 @@ import torch
 from glyphforge_builtin.datasets.font import FontDataset
 from PIL import Image
 
-from glyphforge import Frame, load_recipe
+from glyphforge import FilePath, Frame, load_recipe
 from glyphforge.corpus import load_corpus
 from glyphforge.text.charsets import charset
 from glyphforge.training.trainer import Trainer
@@ -32,7 +32,7 @@ SCAN_SIZE = 48
 
 def write_scans(folder: Path, count: int) -> None:
     """Loosely cropped hanzi in a subfolder for each writer, labelled by one table."""
-    font = FontDataset(path="bundled:kai").build()
+    font = FontDataset(path=FilePath("bundled:kai")).build()
     drawn = font.draw(Frame("character", SCAN_SIZE), charset("gb2312-1"))
     files = []
     for index, ink in enumerate(drawn.inks):

@@ -17,9 +17,9 @@ from functools import partial
 from pathlib import Path
 
 import torch
-from glyphforge_builtin.datasets.font import FontImages
+from glyphforge_builtin.datasets.font import FontDataset, FontImages
 
-from glyphforge import Frame, evaluate, generate, load_model, load_recipe, run
+from glyphforge import FilePath, Frame, evaluate, generate, load_model, load_recipe, run
 from glyphforge.bench.results import markdown, write_results
 from glyphforge.corpus import load_corpus
 from glyphforge.evaluation.scoring import gather_evidence, score
@@ -55,7 +55,9 @@ def until_first_step(out: Path) -> None:
 
 def draw(font: str, count: int) -> None:
     opened = Font(font)
-    drawn = FontImages(opened, ()).draw(Frame("character", 64), opened.letters[:count])
+    drawn = FontImages(opened, FontDataset(path=FilePath(font))).draw(
+        Frame("character", 64), opened.letters[:count]
+    )
     if len(drawn) + len(drawn.skipped) < count:
         sys.exit(f"{font} has fewer than {count:,} letters.")
 

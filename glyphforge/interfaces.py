@@ -175,7 +175,7 @@ class Loss(Options):
     """The generator's extras that it needs."""
 
     def build(self, context: Context, training: Images, device: torch.device) -> Loss:
-        """The loss ready to use. One that needs tables or a fixed network returns a copy with them."""
+        """A loss that needs tables or a fixed network returns a copy of itself that has them."""
         return self
 
     def generator_term(self, p: Pass) -> Tensor | None:

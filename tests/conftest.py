@@ -9,6 +9,13 @@ from tiny import HANZI, WORDS, tiny_run, write_folder, write_words
 torch.set_num_threads(1)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GLYPHFORGE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def glyph_folder(tmp_path_factory):
     """Two dozen Kai glyphs, labelled by their file names."""

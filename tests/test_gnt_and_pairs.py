@@ -3,6 +3,7 @@ import struct
 import numpy as np
 import pytest
 from glyphforge_builtin.datasets.gnt import GntDataset
+from glyphforge_builtin.datasets.pairs import PairsDataset
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
@@ -12,6 +13,7 @@ import glyphforge
 from glyphforge import Frame, GlyphforgeError
 from glyphforge.corpus import load_corpus
 from glyphforge.reading.gnt import list_records
+from glyphforge.testing import check_component
 
 GLYPH = Frame("character", 32)
 PAIRED = {"data.paired": 1.0, "losses.stroke.weight": 0, "losses.pixel": {"use": "pixel"}}
@@ -156,3 +158,8 @@ def test_pairs_have_text_only_where_a_table_gives_it(pairs):
 
 def test_words_twice_as_wide_as_high_are_not_pairs(pairs):
     assert glyphforge.load_recipe("handwriting", target=pairs).target.use == "folder"
+
+
+def test_both_datasets_keep_the_contract(writers, pairs, glyph_folder):
+    for dataset in (GntDataset(path=str(writers)), PairsDataset(path=str(pairs))):
+        check_component(dataset, target=glyph_folder)

@@ -6,18 +6,20 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
+import regex
 from fontTools.ttLib import TTFont
 
 from glyphforge.fontbuild.coverage import is_ideograph
 
 T = TypeVar("T")
+_WIDE_LETTER = regex.compile(r"(?=\p{Lo})\p{East_Asian_Width=W}")
 _SAMPLE = 200
 
 
 def ideograph_names(drawn: Mapping[int, str]) -> list[str]:
-    """The glyph names of an even sample of the drawn ideographs, or else Hangul syllables."""
+    """The glyph names of an even sample of the drawn ideographs, or else other wide letters."""
     names = [name for code, name in drawn.items() if is_ideograph(code)]
-    names = names or [name for code, name in drawn.items() if 0xAC00 <= code <= 0xD7A3]
+    names = names or [name for code, name in drawn.items() if _WIDE_LETTER.match(chr(code))]
     return names[:: len(names) // _SAMPLE + 1]
 
 

@@ -1,5 +1,6 @@
 """Running a generator over many requests, so that no image depends on its neighbours."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -29,7 +30,8 @@ def _canvas_width(job: Job, frame: Frame, context: Context) -> int:
     if frame.unit != "word" or job.source is None:
         return context.width
     # Room at both ends, for a generator that slants or stretches the word.
-    return -(-(job.source.shape[1] + frame.size // 2) // _WIDTH_STEP) * _WIDTH_STEP
+    needed: int = job.source.shape[1] + frame.size // 2
+    return math.ceil(needed / _WIDTH_STEP) * _WIDTH_STEP
 
 
 def _trimmed(ink: Ink, margin: int) -> Ink:

@@ -19,8 +19,8 @@ from glyphforge.interfaces import ImageSource
 from glyphforge.networks import Writer
 from glyphforge.recipe.schema import Recipe
 from glyphforge.text.arabic import ligatures
+from glyphforge.text.items import MAX_TEXT_LENGTH
 
-MAX_TEXT_LENGTH = 500
 _CHUNK = 512
 
 

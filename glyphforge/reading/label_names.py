@@ -14,7 +14,7 @@ _CODE_POINT = regex.compile(rf"(?:[Uu]\+|uni|u(?=\w{{5}})|0x)([0-9A-Fa-f]{{4,6}}
 _CHARACTER = regex.compile(rf"([^\p{{ASCII}}]\p{{M}}*){_COUNTER}")
 _ARABIC_WORDS = regex.compile(r"(?=\p{L})[\p{Script_Extensions=Arabic}\u200c ]+(?<!\d)")
 _BARE_NUMBER = regex.compile(r"[0-9A-Fa-f]{4,6}")
-_LIKELY_CHARACTER = regex.compile(r"[\p{Han}\p{Hangul}\p{Hiragana}\p{Katakana}\p{Arabic}]")
+_LIKELY_CHARACTER = regex.compile(r"\p{Han}|\p{Arabic}|(?=\p{Lo})\p{East_Asian_Width=W}")
 
 
 def labels_from_names(root: Path, images: list[str]) -> dict[str, str]:

@@ -32,6 +32,10 @@ def _exactly(value: Any, wanted: type) -> object:
     return value
 
 
+def _is_literal(annotation: object) -> bool:
+    return get_origin(annotation) is Literal
+
+
 def _literal(value: object, wanted: object) -> object:
     if not any(type(value) is type(each) and value == each for each in get_args(wanted)):
         raise TypeError
@@ -42,7 +46,7 @@ def _literal(value: object, wanted: object) -> object:
 _converter = cattrs.Converter(forbid_extra_keys=True, detailed_validation=False)
 for _plain in _TYPE_NAMES:
     _converter.register_structure_hook(_plain, _exactly)
-_converter.register_structure_hook_func(lambda wanted: get_origin(wanted) == Literal, _literal)
+_converter.register_structure_hook_func(_is_literal, _literal)
 
 
 def required_type(annotation: Any) -> Any:
@@ -57,7 +61,7 @@ def describe_type(annotation: Any) -> str:
     """A type in a recipe writer's words."""
     annotation = required_type(annotation)
     arguments = get_args(annotation)
-    if get_origin(annotation) is Literal:
+    if _is_literal(annotation):
         return " or ".join(repr(each) for each in arguments)
     if get_origin(annotation) in (tuple, list):
         count = f" of {len(arguments)}" if len(arguments) > 1 and ... not in arguments else ""

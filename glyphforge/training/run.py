@@ -22,6 +22,7 @@ from glyphforge.generation.saved import model_header
 from glyphforge.recipe.loading import load_recipe
 from glyphforge.report.page import report_page
 from glyphforge.storage import load_header, load_tensors
+from glyphforge.text.labels import is_text
 from glyphforge.training.board import Board, require_tensorboard
 from glyphforge.training.folder import RunFolder, code_fingerprints, require_same_run
 from glyphforge.training.loop import Loop, follow
@@ -141,7 +142,8 @@ def _introduce(corpus: Corpus, trainer: Trainer) -> None:
         warn_skipped(f"Left out of the {side}", images.skipped)
     log.info("Held out: %d texts.", len(corpus.held_out))
     for encoder, reasons in trainer.sampler.unsupported().items():
-        warn_skipped(f"No code from encoders.{encoder}", reasons)
+        of_texts = {text: reason for text, reason in reasons.items() if is_text(text)}
+        warn_skipped(f"No code from encoders.{encoder}", of_texts)
     log.info("%s", describe_paths(trainer))
 
 

@@ -1,5 +1,7 @@
 """Differentiable operations on batches of ink coverage, `(n, 1, height, width)` from 0 to 1."""
 
+import math
+
 import torch
 from einops import rearrange, reduce
 from torch import Tensor
@@ -54,7 +56,7 @@ def blurred(ink: Tensor, sigma: float) -> Tensor:
 
     def matrix(length: int) -> Tensor:
         at = torch.arange(length, device=ink.device)
-        return torch.exp(-0.5 * ((at[:, None] - at) / sigma) ** 2) / (sigma * (2 * torch.pi) ** 0.5)
+        return torch.exp(-0.5 * ((at[:, None] - at) / sigma) ** 2) / (sigma * math.sqrt(math.tau))
 
     with torch.autocast(ink.device.type, enabled=False):
         return matrix(ink.shape[2]) @ ink.float() @ matrix(ink.shape[3])

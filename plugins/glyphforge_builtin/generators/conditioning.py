@@ -10,7 +10,7 @@ from glyphforge import Context, Inputs
 
 
 class Modulation(nn.Module):
-    """Scales and shifts each channel, starting as the identity. With nothing to follow it stays so."""
+    """Scales and shifts each channel. It starts as the identity, and stays so with no inputs."""
 
     def __init__(
         self, channels: int, context: Context, encoder: str | None, use_noise: bool = False

@@ -7,6 +7,7 @@ image, so a model trained on short windows draws lines of any width.
 
 import math
 from itertools import cycle, islice
+from typing import ClassVar
 
 import torch
 from attrs import field, frozen, validators
@@ -14,7 +15,7 @@ from einops import einsum, rearrange
 from torch import Tensor, nn
 from torch.nn import functional
 
-from glyphforge import Context, Generator, GlyphforgeError, Inputs, Output, between, coverage
+from glyphforge import Context, Generator, GlyphforgeError, Inputs, Need, Output, between, coverage
 from glyphforge_builtin.generators.conditioning import Modulation
 from glyphforge_builtin.imageops import (
     blurred,
@@ -202,8 +203,8 @@ class WarpModule(nn.Module):
 class Warp(Generator):
     """Its extras are the `warped` source, and the learned `flow` in cells."""
 
-    needs = ("source",)
-    extras = ("warped", "flow")
+    needs: ClassVar[tuple[Need, ...]] = ("source",)
+    extras: ClassVar[tuple[str, ...]] = ("warped", "flow")
     enlarges = True
 
     channels: int = field(default=32, validator=between(1, 512))

@@ -15,7 +15,7 @@ def _spread(images: Images, most: int) -> Images:
 
 
 def _train_judge(evidence: Evidence) -> Classifier:
-    """Real target images against the source at every stroke weight, so weight alone never passes."""
+    """The target against the source at every stroke weight, so weight alone never passes."""
     source = evidence.corpus.source
     if not source or not evidence.other_real:
         raise NotJudged("it needs source and target images to train its classifier on")
