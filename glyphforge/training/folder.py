@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from glyphforge.errors import GlyphforgeError
 from glyphforge.files import is_vacant, write_text
-from glyphforge.recipe.schema import Recipe, Table
+from glyphforge.recipe.schema import Recipe, Table, option_fields
 
 MODEL = "model.safetensors"
 _LOCK = ".lock"
@@ -110,9 +110,21 @@ def _flat(table: Table, prefix: str = "") -> Iterator[tuple[str, object]]:
             yield prefix + key, value
 
 
-def require_same_run(folder: Path, saved: Mapping[str, Any], asked: Mapping[str, Any]) -> None:
+def _at_default(recipe: Recipe) -> Iterator[str]:
+    tables = [("data", recipe.data), ("training", recipe.training)]
+    for path, options in [*tables, *((path, each.options) for path, each in recipe.components())]:
+        for name, field in option_fields(type(options)).items():
+            if getattr(options, name) == field.default:
+                yield f"{path}.{name}"
+
+
+def require_same_run(
+    folder: Path, recipe: Recipe, saved: Mapping[str, Any], asked: Mapping[str, Any]
+) -> None:
     """Compare two checkpoint headers. Only more steps may be asked for."""
-    before, now = dict(_flat(saved["recipe"])), dict(_flat(asked["recipe"]))
+    now = dict(_flat(asked["recipe"]))
+    # An option that a later release added is absent from the checkpoint, and was at its default.
+    before = {key: now.get(key) for key in _at_default(recipe)} | dict(_flat(saved["recipe"]))
     changes = [
         f"{key} was {before.get(key)!r} and is now {now.get(key)!r}"
         for key in sorted(before.keys() | now.keys())

@@ -103,7 +103,7 @@ def _finish(
     if saved and saved["step"] == 0:  # nothing was learned, so a mended recipe may take its place
         saved = None
     if saved:
-        require_same_run(folder.path, saved, header)
+        require_same_run(folder.path, recipe, saved, header)
         if saved["step"] == steps == folder.reported_step() and folder.model.exists():
             log.info("%s is finished, at step %d. More --steps extend it.", folder.path, steps)
             ranks.first_ranks(None)
