@@ -19,13 +19,6 @@ from glyphforge.reading.labels import scan_folder
 
 RESULTS = Path(__file__).parent / "results" / "quality.json"
 TRAINING_WRITERS = 6
-RESNET = [
-    '--set=generator={use="resnet", channels=16, blocks=4, outer_kernel=5, reverse="separate"}',
-    "--set=losses.cycle.weight=10",
-    "--set=losses.lost_ink.weight=0",
-    "--set=losses.smoothness.weight=0",
-    "--steps=1200",  # about the same time as the default recipe
-]
 
 
 def split_by_writer(words: Path, out: Path) -> tuple[Path, Path]:
@@ -47,7 +40,7 @@ def split_by_writer(words: Path, out: Path) -> tuple[Path, Path]:
 def cases(fonts: Path | None, words: Path | None, out: Path) -> dict[str, list[str]]:
     """Each case's arguments to `glyphforge run`."""
     found = {f"strokegan-seed-{seed}": ["strokegan", f"--seed={seed}"] for seed in (0, 1, 2)}
-    found |= {"strokegan-resnet": ["strokegan", *RESNET], "ligature": ["ligature"]}
+    found |= {recipe: [recipe] for recipe in ("strokegan-resnet", "ligature")}
     if fonts:
         for name, source, target in [
             ("sans-to-song", "NotoSansCJK-Regular.ttc", "gbsn00lp.ttf"),

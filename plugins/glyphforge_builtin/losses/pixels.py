@@ -23,7 +23,10 @@ class Pixel(Loss):
 
 @frozen(kw_only=True)
 class Haze(Loss):
-    """A critic hardly sees faint specks, and a cycle loss likes to hide information in them."""
+    """A critic hardly sees faint specks, and a cycle loss likes to hide information in them.
+
+    A generator that starts from grey noise would escape this loss by going blank.
+    """
 
     darkness: float = field(default=0.4, validator=between(0, 1))
     """Ink counts as haze unless it is, or touches, a pixel this dark."""
