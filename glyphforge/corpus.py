@@ -21,6 +21,7 @@ def hold_out(texts: Collection[str], data: Data) -> list[str]:
     """The texts never to train on. They depend on the texts alone, not on seed or order."""
     ranked = sorted(texts, key=lambda text: hashlib.sha256(text.encode()).digest())
     count = min(math.ceil(round(data.held_out * len(ranked), 6)), data.held_out_limit)
+    count = min(count, len(ranked) - 1)  # something must be left to train on
     named = [normalize(text, data.language) for text in data.held_out_texts]
     return list(dict.fromkeys(named + ranked[:count]))
 

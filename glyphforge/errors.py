@@ -32,6 +32,10 @@ def choices(given: str, valid: Iterable[str]) -> str:
     return f"The choices are: {', '.join(names)}." if names else "There are none."
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def some(items: Collection[str], limit: int = 20) -> str:
     """The first few items of what may be a very long list."""
     shown = " ".join(list(items)[:limit])

@@ -7,7 +7,7 @@ from glyphforge_builtin.datasets.distorted import DistortedFont
 from glyphforge_builtin.datasets.folder import FolderDataset
 from glyphforge_builtin.encoders.filter_bank import FilterBank
 from glyphforge_builtin.losses.pixels import most_typical
-from glyphforge_builtin.metrics.reader import Reader
+from glyphforge_builtin.metrics.reader import Reader, ReaderAccuracy
 from test_strokegan import conv_shapes
 from tiny import WORDS, drawn, read_output, tiny_trainer, write_words
 
@@ -101,7 +101,12 @@ def test_a_ligature_model_flags_and_refuses(ligature_run, tmp_path, cli):
     rows = read_output(tmp_path)
     assert [(row["text"], row["trained_on"]) for row in rows] == [("کا", True), ("ثثث", False)]
     assert status == 1
-    for reason in ("never trained", "ڤ (U+06A4) is not in the model's", "3 ligatures", "8 letters"):
+    for reason in (
+        "never trained",
+        "ڤ (U+06A4) is not in the model's",
+        "3 unjoined parts",
+        "8 letters",
+    ):
         assert reason in err
     assert "synthetic" in (ligature_run / "report.html").read_text(encoding="utf-8")
 
@@ -186,3 +191,33 @@ def test_segment_feeds_the_ligature_recipe(word_folder, tmp_path, cli):
     assert "ligatures" in err
     assert {"کتا", "ب", "قلم"} <= set(corpus.target.texts)
     assert {ink.shape for ink in corpus.target.inks} == {(64, 64)}
+
+
+def test_a_string_is_drawn_as_its_words_and_a_list_in_one_spelling(hand_run):
+    model = glyphforge.load_model(hand_run)
+    assert [each.text for each in model.draw("كتاب غزال")] == ["كتاب", "غزال"]
+    assert [each.text for each in model.draw(["\ufefb بيت"])] == ["لا بيت"]
+
+
+def test_a_language_is_a_tag_and_any_urdu_one_folds(word_folder, tmp_path):
+    for name in ("urdu", "urd"):
+        with pytest.raises(glyphforge.GlyphforgeError, match="Urdu is ur"):
+            load_recipe("ligature", settings={"data.language": name})
+        with pytest.raises(glyphforge.GlyphforgeError, match="Urdu is ur"):
+            glyphforge.segment(word_folder, tmp_path, language=name)
+    recipe = load_recipe("handwriting", target=word_folder, settings={"data.language": "ur-PK"})
+    corpus = load_corpus(recipe)
+    assert "کتاب" in corpus.target.texts + corpus.held_out
+
+
+def test_a_folder_of_one_word_trains_on_it(tmp_path):
+    corpus = load_corpus(load_recipe("handwriting", target=write_words(tmp_path, ["قلم"])))
+    assert (len(corpus.target), corpus.held_out) == (6, [])
+
+
+def test_a_reader_that_misreads_real_images_does_not_judge(word_folder):
+    corpus = load_corpus(load_recipe("handwriting", target=word_folder))
+    real = corpus.target.with_inks(corpus.target.inks[6:] + corpus.target.inks[:6])
+    evidence = glyphforge.Evidence(corpus, corpus.target, real, corpus.target, None)
+    with pytest.raises(glyphforge.NotJudged, match="of real images right"):
+        ReaderAccuracy(steps=20).score(corpus.target, evidence)

@@ -20,7 +20,7 @@ OPTIONS = {
     "code": {"encoder": "strokes"},
     "font": {"path": "bundled:noto-nastaliq-urdu", "charset": "urdu-317"},
     "distorted-font": {"path": "bundled:noto-nastaliq-urdu", "charset": "urdu-317", "samples": 1},
-    "reader": {"steps": 10},
+    "reader": {"steps": 80},
 }
 ON_LIGATURES = {"ligature", "draft-warp", "exemplar", "font", "distorted-font"}
 ON_WORDS = {"reader", "diversity"}

@@ -91,6 +91,7 @@ def test_a_collection_gives_the_face_for_the_region(tmp_path):
     path = saved(collection, tmp_path / "a.ttc")
     assert Font(path, texts="汉语").face == 1
     assert "Boxes TC" in str(Font(path, texts="說體們"))
+    assert Font(path, texts="한글 A").face == 0
     assert Font(path, face=0, texts="汉语").face == 0
     with pytest.raises(GlyphforgeError, match=r"no face 3.*2 \(Boxes TC\)"):
         Font(path, face=3)

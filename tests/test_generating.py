@@ -167,3 +167,13 @@ def test_truncated_and_foreign_files_get_one_line(glyph_run, tmp_path, cli):
         status, _, err = cli("generate", tmp_path / name, "--text", "永", "--out", tmp_path / "o")
         assert (status, err.count("\n")) == (1, 1)
         assert message in err
+
+
+def test_a_request_that_draws_nothing_leaves_the_folder_free(glyph_run, tmp_path):
+    assert list(glyphforge.generate(glyph_run, tmp_path, text="한").missed) == ["한"]
+    assert glyphforge.generate(glyph_run, tmp_path, text="永").written == 1
+
+
+def test_a_checkpoint_is_not_taken_for_a_model(glyph_run):
+    with pytest.raises(GlyphforgeError, match="is a checkpoint"):
+        glyphforge.load_model(glyph_run / "checkpoint.safetensors")

@@ -69,6 +69,9 @@ def main() -> None:
     log.propagate = False
     try:
         app(prog_name="glyphforge")
-    except (GlyphforgeError, OSError) as error:
+    except OSError as error:
+        stderr.print(f"Error: {error.filename or 'the system says'}: {error.strerror or error}.")
+        sys.exit(1)
+    except GlyphforgeError as error:
         stderr.print(f"Error: {error}")
         sys.exit(1)

@@ -18,7 +18,7 @@ from glyphforge.cli.options import (
     typed_text,
 )
 from glyphforge.console import log
-from glyphforge.errors import GlyphforgeError
+from glyphforge.errors import GlyphforgeError, counted
 
 
 def run(
@@ -91,7 +91,7 @@ def generate(
         device=device,
         allow_import=allow_import or (),
     )
-    log.info("Wrote %s images to %s.", f"{result.written:,}", result.folder)
+    log.info("Wrote %s to %s.", counted(result.written, "image"), result.folder)
     fail_if_missed("Could not generate", result.missed)
 
 

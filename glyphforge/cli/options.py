@@ -71,3 +71,6 @@ def saying_where_it_stopped() -> Iterator[None]:
     except Interrupted as stop:
         stderr.print(stop.message)
         raise typer.Exit(128 + stop.signal_number) from None
+    except KeyboardInterrupt:
+        stderr.print("Stopped. The same command continues from what was saved.")
+        raise

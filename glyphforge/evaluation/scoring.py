@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from attrs import Factory, define
 
-from glyphforge.console import by_reason, log
+from glyphforge.console import by_reason, log, progress
 from glyphforge.corpus import Corpus, load_corpus
-from glyphforge.errors import GlyphforgeError, NotJudged, some
+from glyphforge.errors import GlyphforgeError, NotJudged, counted, some
 from glyphforge.evaluation.evidence import Evidence
 from glyphforge.generation.model import Model
 from glyphforge.generation.saved import model_file, open_model, saved_recipe
@@ -42,7 +42,7 @@ class Evaluation:
 
     @property
     def scope(self) -> str:
-        return f"{self.texts:,} {'held-out' if self.held_out else 'trained'} texts"
+        return counted(self.texts, "held-out text" if self.held_out else "trained text")
 
     def as_json(self) -> dict[str, Any]:
         references = {name: row for name, row in self.rows.items() if name != "generated"}
@@ -85,11 +85,13 @@ def gather_evidence(model: Model, corpus: Corpus) -> Evidence:
         results = model.draw(texts, count=count)
     else:
         results, generated.skipped = model.translate(source, count=count), dict(source.skipped)
-    for drawn in results:
-        if drawn.ink is None:
-            generated.skipped[drawn.text or "an image"] = drawn.reason or ""
-        else:
-            generated.add(drawn.ink, drawn.text, drawn.style)
+    with progress("Drawing", count * len(texts if source is None else source)) as advance:
+        for drawn in results:
+            advance()
+            if drawn.ink is None:
+                generated.skipped[drawn.text or "an image"] = drawn.reason or ""
+            else:
+                generated.add(drawn.ink, drawn.text, drawn.style)
     return Evidence(corpus, generated, pool.select(scored), other_real, source)
 
 
@@ -102,7 +104,8 @@ def _poor_output(generated: Images) -> Iterator[str]:
     firsts = [generated.inks[rows[0]] for rows in generated.rows_by_text().values()]
     distinct = {(ink[1::4, 1::4] > 127).tobytes() for ink in firsts}
     if len(firsts) > 1 and len(distinct) <= len(firsts) / 2:
-        yield f"The output has collapsed: {len(firsts)} texts give {len(distinct)} distinct images."
+        images = counted(len(distinct), "distinct image")
+        yield f"The output has collapsed: {len(firsts)} texts give {images}."
 
 
 def score(run: Path, step: int, recipe: Recipe, evidence: Evidence) -> Evaluation:
@@ -143,7 +146,11 @@ def evaluate(
     datasets = {"source": source, "target": target}
     recipe = saved_recipe(file, header, datasets, allow_import, with_metrics=True)
     model = open_model(file, header, recipe, device)
-    corpus = load_corpus(recipe)
+    try:
+        corpus = load_corpus(recipe)
+    except GlyphforgeError as error:
+        hint = "If the run's data has moved, name it with --source or --target."
+        raise GlyphforgeError(f"{error} {hint}") from error
     if corpus.fingerprint() != header["data"]:
         raise GlyphforgeError(
             f"The data of {run} has changed since it trained, so its held-out texts may have too. "

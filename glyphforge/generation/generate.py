@@ -1,7 +1,7 @@
 """`glyphforge generate`: a folder of labelled images from a trained model."""
 
 from collections.abc import Collection
-from itertools import chain
+from contextlib import closing
 from pathlib import Path
 from typing import get_args
 
@@ -10,14 +10,13 @@ from attrs import Factory, define
 from glyphforge.console import progress, warn_skipped
 from glyphforge.errors import GlyphforgeError, choices
 from glyphforge.files import require_empty
-from glyphforge.generation.formats import Format, output_folder
+from glyphforge.generation.formats import Format, OutputFolder
 from glyphforge.generation.model import Model
 from glyphforge.generation.saved import load_model
 from glyphforge.images import Images
 from glyphforge.reading.textfiles import read_text
 from glyphforge.registry import plugins
 from glyphforge.text import charsets
-from glyphforge.text.items import split_items
 
 MAX_COUNT = 1_000_000
 
@@ -31,15 +30,6 @@ class Generated:
     missed: dict[str, str] = Factory(dict)
     untrained: list[str] = Factory(list)
     """Texts that were drawn by a model which knows only those it trained on."""
-
-
-def _items(model: Model, text: str, lines: bool) -> list[str]:
-    data = model.recipe.data
-    if lines and data.unit != "word":
-        raise GlyphforgeError(f"--lines needs a handwriting model. This one draws {data.unit}s.")
-    if data.unit == "character":
-        return split_items(text, "character", data.language)
-    return split_items(text, "line" if lines else "word", data.language)
 
 
 def _source_images(model: Model, path: str | Path, encoding: str | None) -> Images:
@@ -92,19 +82,17 @@ def generate(
         if text is None:
             text = read_text(text_file, encoding) if text_file else None
         text = "\n".join(charsets.charset(charset or "")) if text is None else text
-        items = _items(model, text, lines)
+        items = model.items(text, lines)
         if not items:
             raise GlyphforgeError("The text is empty, or only white space.")
         results, total = model.draw(items, count=count, seed=seed, style=style), len(items)
 
-    # Whatever stops the whole command does so here, before the folder is made.
-    first = [drawn for drawn in [next(results, None)] if drawn]
     untrained = {}
     with (
-        output_folder(result.folder, format) as folder,
+        closing(OutputFolder(result.folder, format)) as folder,
         progress("Generating", total * count) as advance,
     ):
-        for drawn in chain(first, results):
+        for drawn in results:
             advance()
             if drawn.ink is None:
                 result.missed[drawn.text or "an image"] = drawn.reason or ""

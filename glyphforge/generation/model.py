@@ -19,9 +19,9 @@ from glyphforge.interfaces import ImageSource
 from glyphforge.networks import Writer
 from glyphforge.recipe.schema import Recipe
 from glyphforge.text.arabic import ligatures
-from glyphforge.text.items import MAX_TEXT_LENGTH
+from glyphforge.text.items import MAX_TEXT_LENGTH, normalize, split_items
 
-_CHUNK = 512
+_CHUNK = 256
 
 
 @frozen
@@ -55,15 +55,29 @@ class Model:
         except GlyphforgeError as error:
             raise GlyphforgeError(f"{error} Name the model's source with --source.") from error
 
+    def items(self, text: str, lines: bool = False) -> list[str]:
+        """A text's characters, or for other models its words or lines, in their one spelling."""
+        data = self.recipe.data
+        if lines and data.unit != "word":
+            raise GlyphforgeError(
+                f"--lines needs a handwriting model. This one draws {data.unit}s."
+            )
+        if data.unit == "character":
+            return split_items(text, "character", data.language)
+        return split_items(text, "line" if lines else "word", data.language)
+
     def draw(
         self, texts: Iterable[str], *, count: int = 1, seed: int = 0, style: str | None = None
     ) -> Iterator[Drawn]:
         """`count` images of each text, in order. A text that cannot be drawn gives one miss.
 
-        An image depends on its text, the seed and how often that text came before, and on
-        nothing else in the request.
+        One string is split into its `items`. An image depends on its text, the seed and how often
+        that text came before, and on nothing else in the request.
         """
-        return self._results(self._with_sources(texts), count, seed, style)
+        if isinstance(texts, str):
+            texts = self.items(texts)
+        spelled = (normalize(text, self.frame.language) for text in texts)
+        return self._results(self._with_sources(spelled), count, seed, style)
 
     def translate(
         self, images: Images, *, count: int = 1, seed: int = 0, style: str | None = None
@@ -90,8 +104,8 @@ class Model:
             return f"it is longer than {MAX_TEXT_LENGTH} characters"
         if self.frame.unit == "ligature" and len(parts := ligatures(text)) > 1:
             return (
-                f"it is {len(parts)} ligatures ({' '.join(parts)}) and this model draws one at a "
-                "time; the handwriting recipe draws whole words"
+                f"it is {len(parts)} unjoined parts ({' '.join(parts)}) and this model draws "
+                "one at a time; the handwriting recipe draws whole words"
             )
         return None
 

@@ -73,12 +73,16 @@ def open_model(file: Path, header: Mapping[str, Any], recipe: Recipe, device: st
     with torch.random.fork_rng([]):
         encoders, context = build_encoders(recipe, context)
         writer = build_writer(recipe, context, encoders)
+    weights = load_tensors(file)
+    if any(name.startswith("average.") for name in weights):
+        raise GlyphforgeError(f"{file} is a checkpoint. Give the run's folder or its {MODEL}.")
     try:
-        writer.load_state_dict(load_tensors(file))
+        writer.load_state_dict(weights)
     except RuntimeError as error:
+        versions = ", ".join(" ".join(each) for each in header["plugins"].items())
         raise GlyphforgeError(
-            f"The weights in {file} do not fit its generator, {recipe.generator.use}. Give a "
-            f"run's {MODEL}, with the plugins it was saved by: {header['plugins']}."
+            f"The weights in {file} do not fit its generator, {recipe.generator.use}. "
+            f"Install what it was saved by: {versions}."
         ) from error
     chosen = choose_device(device)
     writer.to(chosen, memory_format=torch.channels_last)  # type: ignore[call-overload]

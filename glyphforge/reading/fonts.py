@@ -68,8 +68,11 @@ def _name(face: hb.Face, name_id: int) -> str:
 
 
 def _regional_face(names: list[str], texts: Iterable[str]) -> int:
-    characters = set("".join(texts))
-    encoding = max(_REGIONS, key=lambda e: sum(bool(c.encode(e, "ignore")) for c in characters))
+    characters = {c for c in "".join(texts) if not c.isascii()}
+    fits = {e: sum(bool(c.encode(e, "ignore")) for c in characters) for e in _REGIONS}
+    encoding = max(fits, key=fits.__getitem__)
+    if characters and not fits[encoding]:
+        return 0
     marked = re.compile(rf"\b({_REGIONS[encoding]})\b")
     return next((index for index, name in enumerate(names) if marked.search(name)), 0)
 

@@ -20,6 +20,7 @@ from glyphforge.interfaces import (
     Options,
 )
 from glyphforge.registry import Installed
+from glyphforge.text.items import check_language
 
 Table = dict[str, Any]
 OptionsT = TypeVar("OptionsT", bound=Options, covariant=True)
@@ -53,6 +54,9 @@ class Data:
     """Texts to hold out besides."""
     align: bool = True
     """Scale and shift the source into the target's frame."""
+
+    def __attrs_post_init__(self) -> None:
+        check_language(self.language)
 
     def frame(self, placement: Placement | None = None) -> Frame:
         return Frame(self.unit, self.size, self.language, placement or Placement())

@@ -15,7 +15,7 @@ from glyphforge.reading.images import read_ink
 from glyphforge.reading.labels import scan_folder
 from glyphforge.segmentation.line import cut_line
 from glyphforge.segmentation.pieces import Disagreement
-from glyphforge.text.items import normalize
+from glyphforge.text.items import check_language, normalize
 
 SET_ASIDE_FILE = "set-aside.tsv"
 _MARGIN = 4  # pixels of paper around a cut
@@ -44,6 +44,7 @@ def segment(
     A line gives all its ligatures or none.
     """
     folder, out = Path(folder), Path(out)
+    check_language(language)
     require_empty(out)
     scanned = scan_folder(folder, encoding)
     if scanned.entries[0].text is None:

@@ -5,6 +5,8 @@ from typing import Literal
 
 import regex
 
+from glyphforge.errors import GlyphforgeError
+
 Unit = Literal["character", "word", "line"]
 
 MAX_TEXT_LENGTH = 500
@@ -24,7 +26,16 @@ _ARABIC_TO_URDU = str.maketrans(
         "\N{ARABIC LETTER TEH MARBUTA}": "\N{ARABIC LETTER TEH MARBUTA GOAL}",
     }
 )
+_LANGUAGE_TAG = regex.compile(r"(?i)|(?!urd)[a-z]{2,3}(-[a-z0-9]{2,8})*")
 _JOINERS = "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"
+
+
+def check_language(language: str) -> None:
+    """A name such as `urdu` would otherwise be taken for some other language, without a word."""
+    if not _LANGUAGE_TAG.fullmatch(language):
+        raise GlyphforgeError(
+            f"{language!r} is not a language tag. Urdu is ur, Arabic is ar and Persian is fa."
+        )
 
 
 def normalize(text: str, language: str = "") -> str:
@@ -37,7 +48,7 @@ def normalize(text: str, language: str = "") -> str:
     # It puts a space before a mark's isolated form, which would split the word.
     text = _PRESENTATION_FORM.sub(lambda form: unicodedata.normalize("NFKC", form[0]).strip(), text)
     text = unicodedata.normalize("NFC", text)
-    if language == "ur":
+    if language.lower().partition("-")[0] == "ur":
         # Compose before folding, as only the Arabic yeh takes a hamza, and after, for heh goal.
         text = unicodedata.normalize("NFC", text.translate(_ARABIC_TO_URDU))
     return text

@@ -14,7 +14,7 @@ from attrs import frozen
 from glyphforge.console import log, warn_skipped
 from glyphforge.corpus import Corpus, load_corpus
 from glyphforge.devices import choose_device
-from glyphforge.errors import GlyphforgeError
+from glyphforge.errors import GlyphforgeError, counted
 from glyphforge.evaluation.scoring import gather_evidence, score
 from glyphforge.files import replacing, write_text
 from glyphforge.generation.model import Model
@@ -138,9 +138,9 @@ def _finish(
 
 def _introduce(corpus: Corpus, trainer: Trainer) -> None:
     for side, images in corpus.sides.items():
-        log.info("%s: %s, %s images.", side.title(), corpus.names[side], f"{len(images):,}")
+        log.info("%s: %s, %s.", side.title(), corpus.names[side], counted(len(images), "image"))
         warn_skipped(f"Left out of the {side}", images.skipped)
-    log.info("Held out: %d texts.", len(corpus.held_out))
+    log.info("Held out: %s.", counted(len(corpus.held_out), "text"))
     for encoder, reasons in trainer.sampler.unsupported().items():
         of_texts = {text: reason for text, reason in reasons.items() if is_text(text)}
         warn_skipped(f"No code from encoders.{encoder}", of_texts)

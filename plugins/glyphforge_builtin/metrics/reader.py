@@ -12,6 +12,7 @@ from glyphforge_builtin.datasets.folder import FolderImages
 from glyphforge_builtin.metrics.classifier import Classifier
 
 _FEWEST_EXAMPLES = 4
+_LEAST_ON_REAL = 0.8
 
 
 class Reader:
@@ -33,6 +34,13 @@ class Reader:
         return [
             np.asarray(Image.fromarray(ink).resize(size, Image.Resampling.BILINEAR)) for ink in inks
         ]
+
+    def accuracy(self, images: Images) -> float:
+        known = images.select(row for row, text in enumerate(images.texts) if text in self.texts)
+        if not known:
+            raise NotJudged(f"no scored text has {_FEWEST_EXAMPLES} real images to learn it from")
+        readings = self.read(known.inks)
+        return float(np.mean([a == b for a, b in zip(readings, known.texts, strict=True)]))
 
     def read(self, inks: Sequence[Ink]) -> list[str]:
         return [self.texts[label] for label in self.classifier.classify(self._fitted(inks))]
@@ -62,8 +70,7 @@ class ReaderAccuracy(Metric):
         reader = evidence.cached(
             ("reader", self.reference, self.steps), lambda: self._train(evidence)
         )
-        known = long.select(row for row, text in enumerate(long.texts) if text in reader.texts)
-        if not known:
-            raise NotJudged(f"no scored text has {_FEWEST_EXAMPLES} real images to learn it from")
-        readings = reader.read(known.inks)
-        return float(np.mean([a == b for a, b in zip(readings, known.texts, strict=True)]))
+        on_real = evidence.cached((reader, "real"), lambda: reader.accuracy(evidence.real))
+        if on_real < _LEAST_ON_REAL:
+            raise NotJudged(f"its reader gets only {on_real:.0%} of real images right")
+        return reader.accuracy(long)
