@@ -22,7 +22,8 @@ from glyphforge_builtin.datasets.font import FontDataset, FontImages
 from glyphforge import FilePath, Frame, evaluate, generate, load_model, load_recipe, run
 from glyphforge.bench.results import markdown, write_results
 from glyphforge.corpus import load_corpus
-from glyphforge.evaluation.scoring import gather_evidence, score
+from glyphforge.evaluation.gathering import gather_evidence
+from glyphforge.evaluation.scoring import score
 from glyphforge.reading.fonts import Font
 from glyphforge.report.page import report_page
 from glyphforge.training.folder import RunFolder

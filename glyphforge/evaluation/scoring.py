@@ -8,21 +8,15 @@ import numpy as np
 import torch
 from attrs import Factory, define
 
-from glyphforge.console import by_reason, log, progress
-from glyphforge.corpus import Corpus, load_corpus
+from glyphforge.console import by_reason, log
+from glyphforge.corpus import load_corpus
 from glyphforge.errors import GlyphforgeError, NotJudged, counted, some
 from glyphforge.evaluation.evidence import Evidence
-from glyphforge.generation.model import Model
+from glyphforge.evaluation.gathering import gather_evidence
 from glyphforge.generation.saved import model_file, open_model, saved_recipe
 from glyphforge.images import Images
 from glyphforge.recipe.schema import Recipe
 from glyphforge.storage import load_header
-
-_MOST_TEXTS = 1000
-_IMAGES_WANTED = 1000
-_MOST_SAMPLES_A_TEXT = 200
-# Of a text's real images, one in this many is scored. Judges may learn from the others.
-_REAL_STRIDE = 5
 
 
 @define
@@ -60,39 +54,6 @@ class Evaluation:
 
 def shown(value: float | None) -> str:
     return "not judged" if value is None else f"{value:.3f}"
-
-
-def gather_evidence(model: Model, corpus: Corpus) -> Evidence:
-    """Draw the held-out texts, or where there are none, fresh samples of trained ones."""
-    pool = corpus.held_out_target if corpus.held_out else corpus.target
-    texts = corpus.held_out or list(pool.rows_by_text())[:_MOST_TEXTS]
-    rows = pool.rows_by_text()
-    varied = any(len(rows.get(text, ())) > 1 for text in texts)
-    count = min(-(-_IMAGES_WANTED // len(texts)), _MOST_SAMPLES_A_TEXT) if varied else 1
-    scored = [row for text in texts for row in rows.get(text, [])[::_REAL_STRIDE][:count]]
-    source = corpus.held_out_source if corpus.held_out else corpus.source
-    if source is not None:
-        source = source.first_of(texts) if texts else source.select(range(len(source))[:256])
-    if not texts:  # unlabelled images
-        scored = list(range(len(pool))[::_REAL_STRIDE][:256])
-    unscored = set(range(len(pool))) - set(scored)
-    other_real = pool.select(sorted(unscored))
-    if corpus.held_out:
-        other_real += corpus.target
-
-    generated = Images()
-    if source is None:
-        results = model.draw(texts, count=count)
-    else:
-        results, generated.skipped = model.translate(source, count=count), dict(source.skipped)
-    with progress("Drawing", count * len(texts if source is None else source)) as advance:
-        for drawn in results:
-            advance()
-            if drawn.ink is None:
-                generated.skipped[drawn.text or "an image"] = drawn.reason or ""
-            else:
-                generated.add(drawn.ink, drawn.text, drawn.style)
-    return Evidence(corpus, generated, pool.select(scored), other_real, source)
 
 
 def _poor_output(generated: Images) -> Iterator[str]:

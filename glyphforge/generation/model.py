@@ -32,6 +32,7 @@ class Drawn:
     ink: Ink | None
     style: str | None = None
     reason: str | None = None
+    source: Ink | None = None
 
 
 class Model:
@@ -140,7 +141,7 @@ class Model:
                 noise = rng.standard_normal(self.context.noise_size, np.float32)
                 index = int(rng.integers(len(styles) or 1)) if style is None else style
                 yield (
-                    Drawn(text, None, styles[index] if styles else None),
+                    Drawn(text, None, styles[index] if styles else None, source=ink),
                     Job(ink, tokens, index, noise),
                 )
 

@@ -39,13 +39,9 @@ def save_preview(model: Model, corpus: Corpus, file: Path) -> None:
     drawn = [each for each in results if each.ink is not None]
     if not drawn:
         return
-    texts = [each.text for each in drawn[::count]]
     rows = [[each.ink for each in drawn[sample::count]] for sample in range(count)]
-    for position, images in ((0, source), (count + 1, real)):
-        if images is not None:
-            by_text = dict(zip(reversed(images.texts), reversed(images.inks), strict=True))
-            unlabelled = images is source and None in by_text and len(images) == len(texts)
-            rows.insert(
-                position, [*images.inks] if unlabelled else [by_text.get(t or "") for t in texts]
-            )
+    if source is not None:
+        rows.insert(0, [each.source for each in drawn[::count]])
+    truths = {text: real.inks[found[0]] for text, found in real.rows_by_text().items()}
+    rows.append([truths.get(each.text or "") for each in drawn[::count]])
     as_picture(contact_sheet(rows)).save(file)

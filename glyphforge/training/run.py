@@ -15,7 +15,8 @@ from glyphforge.console import log, warn_skipped
 from glyphforge.corpus import Corpus, load_corpus
 from glyphforge.devices import choose_device
 from glyphforge.errors import GlyphforgeError, counted
-from glyphforge.evaluation.scoring import gather_evidence, score
+from glyphforge.evaluation.gathering import gather_evidence
+from glyphforge.evaluation.scoring import score
 from glyphforge.files import replacing, write_text
 from glyphforge.generation.model import Model
 from glyphforge.generation.saved import model_header
