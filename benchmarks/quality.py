@@ -15,6 +15,7 @@ import sys
 import time
 from pathlib import Path
 
+from glyphforge import segment
 from glyphforge.reading.labels import scan_folder
 
 RESULTS = Path(__file__).parent / "results" / "quality.json"
@@ -52,6 +53,10 @@ def cases(fonts: Path | None, words: Path | None, out: Path) -> dict[str, list[s
         found["handwriting"] = ["handwriting", f"--target={training}", "--set=data.held_out=0.4"]
         for metric in ("content_accuracy", "long_word_accuracy"):
             found["handwriting"].append(f"--set=metrics.{metric}.reference={others.resolve()}")
+        cut = out / "cut-ligatures"
+        if not cut.exists():
+            segment(training, cut)
+        found["ligature-real"] = ["ligature", f"--target={cut}", '--set=data.language=""']
     return found
 
 

@@ -92,6 +92,7 @@ def test_the_exemplar_is_a_real_image_near_the_middle():
     inks = np.zeros((5, 32, 32), np.uint8)
     for ink, column in zip(inks, (4, 15, 16, 17, 28), strict=True):
         ink[:, column] = 255
+    inks[0] //= 10
     assert np.array_equal(most_typical(inks), inks[2])
 
 

@@ -39,6 +39,8 @@ class Haze(Loss):
 def most_typical(inks: Ink) -> Ink:
     """The image nearest to the mean of all, after a blur. The mean itself would be a smudge."""
     soft = gaussian_filter(inks.astype(np.float32), inks.shape[1] / 32, axes=(1, 2))
+    # By shape alone, or the faintest image would be the nearest.
+    soft /= np.linalg.norm(soft, axis=(1, 2), keepdims=True) + 1e-6
     nearest: Ink = inks[np.square(soft - soft.mean(axis=0)).sum(axis=(1, 2)).argmin()]
     return nearest
 
