@@ -56,8 +56,9 @@ def until_first_step(out: Path) -> None:
 
 def draw(font: str, count: int) -> None:
     opened = Font(font)
+    letters = [c for c in map(chr, sorted(opened.shaper.face.unicodes)) if c.isalpha()]
     drawn = FontImages(opened, FontDataset(path=FilePath(font))).draw(
-        Frame("character", 64), opened.letters[:count]
+        Frame("character", 64), letters[:count]
     )
     if len(drawn) + len(drawn.skipped) < count:
         sys.exit(f"{font} has fewer than {count:,} letters.")
