@@ -1,6 +1,7 @@
 """A run's report.html."""
 
 import io
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -15,26 +16,26 @@ from glyphforge.report.html import data_uri, render
 _MOST_GLYPHS = 100
 _MOST_TEXTS = 40
 _MOST_POINTS = 100
+_PANELS_A_ROW = 4
 
 
 def _loss_curves(logged: Sequence[Mapping[str, float]]) -> str:
     from matplotlib.figure import Figure  # slow to import, and needed only now
 
-    figure = Figure(figsize=(11, 2.6))
-    figure.subplots_adjust(left=0.06, right=0.89, bottom=0.18, top=0.9, wspace=0.5)
+    # A panel each, since the terms differ by orders of magnitude.
+    names = [name for name in logged[0] if name != "step"]
+    rows = math.ceil(len(names) / _PANELS_A_ROW)
+    figure = Figure(figsize=(11, 1.7 * rows), layout="constrained")
     groups = np.array_split(np.arange(len(logged)), min(len(logged), _MOST_POINTS))
-    for axes, player in zip(figure.subplots(1, 2), ("generator", "discriminator"), strict=True):
-        names = [name for name in logged[0] if name.startswith(f"{player}/")]
-        for name in names:
-            points = np.array([(line["step"], line.get(name, np.nan)) for line in logged])
-            means = np.array([points[group].mean(axis=0) for group in groups])
-            axes.plot(*means.T, label=name.partition("/")[2], linewidth=1.2)
-        axes.set_yscale("symlog", linthresh=0.1)
+    for index, name in enumerate(names, start=1):
+        axes = figure.add_subplot(rows, _PANELS_A_ROW, index)
+        points = np.array([(line["step"], line.get(name, np.nan)) for line in logged])
+        means = np.array([points[group].mean(axis=0) for group in groups])
+        axes.plot(*means.T, color="C0" if name.startswith("generator/") else "C1", linewidth=1.2)
+        axes.set_title(name, fontsize="medium")
+        axes.tick_params(labelsize="small")
         axes.yaxis.set_major_formatter("{x:g}")
-        axes.set(title=player.title(), xlabel="step")
         axes.spines[["top", "right"]].set_visible(False)
-        if names:
-            axes.legend(frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
     file = io.BytesIO()
     figure.savefig(file, format="svg", metadata={"Date": None})
     return data_uri(file.getvalue(), "image/svg+xml")
