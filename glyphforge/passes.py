@@ -1,7 +1,6 @@
 """One direction applied to one batch: what losses read."""
 
-from collections.abc import Callable, Hashable, Mapping
-from typing import Any, TypeVar
+from collections.abc import Mapping
 
 import torch
 from attrs import evolve, frozen
@@ -10,9 +9,8 @@ from torch.func import functional_call
 
 from glyphforge import kernels
 from glyphforge.interfaces import PADDING, Head, Output
+from glyphforge.memo import Memo
 from glyphforge.networks import Critic, Named, Networks
-
-T = TypeVar("T")
 
 
 @frozen(kw_only=True)
@@ -51,7 +49,7 @@ class Batch:
     """One uniform draw a row, for interpolating between real and fake."""
 
 
-class Pass:
+class Pass(Memo):
     """Values are computed on first use and cached, so that losses share forward passes.
 
     `source` is what the generator is given and `target` holds real images of what it should
@@ -59,6 +57,7 @@ class Pass:
     """
 
     def __init__(self, networks: Networks, batch: Batch, direction: str = "onward") -> None:
+        super().__init__()
         self.networks, self.batch, self.direction = networks, batch, direction
         onward = direction == "onward"
         self.source = batch.source if onward else batch.target
@@ -66,15 +65,7 @@ class Pass:
         self.paired = batch.paired
         self.wanted = evolve(self.source, style=self.target.style)
         """What the fakes should show: the source's text in the target's style."""
-        self._cache: dict[Hashable, Any] = {}
         self._updates_discriminators = False
-
-    def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Compute a value once for this pass. Plugins may keep their own values here."""
-        if key not in self._cache:
-            self._cache[key] = compute()
-        value: T = self._cache[key]
-        return value
 
     def _write(
         self, direction: str, image: Tensor | None, rows: Rows, main: bool = False

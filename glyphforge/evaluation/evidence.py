@@ -1,8 +1,6 @@
 """What metrics are given besides the images that they score."""
 
-from collections.abc import Callable, Hashable
 from functools import cached_property
-from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,15 +9,14 @@ from glyphforge.errors import NotJudged
 from glyphforge.evaluation.control import at_every_weight, shape_distance
 from glyphforge.frames import Ink
 from glyphforge.images import Images
-
-T = TypeVar("T")
+from glyphforge.memo import Memo
 
 
 def _ink_share(images: Images) -> float:
     return float(np.mean([ink.mean() for ink in images.inks]))
 
 
-class Evidence:
+class Evidence(Memo):
     """The rows of a comparison. A judge may train on `other_real`, and never on `real`."""
 
     def __init__(
@@ -30,16 +27,9 @@ class Evidence:
         other_real: Images,
         source: Images | None,
     ) -> None:
+        super().__init__()
         self.corpus, self.generated = corpus, generated
         self.real, self.other_real, self.source = real, other_real, source
-        self._cache: dict[Hashable, Any] = {}
-
-    def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Compute a value, such as a trained judge, once for all rows and metrics."""
-        if key not in self._cache:
-            self._cache[key] = compute()
-        value: T = self._cache[key]
-        return value
 
     def with_truth(self, images: Images) -> tuple[list[Ink], list[Ink]]:
         """The images that have a real one of the same text, and those real ones."""

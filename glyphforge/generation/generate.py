@@ -79,10 +79,11 @@ def generate(
         result.missed, total = dict(given.skipped), len(given)
         results = model.translate(given, count=count, seed=seed, style=style)
     else:
-        if text is None:
-            text = read_text(text_file, encoding) if text_file else None
-        text = "\n".join(charsets.charset(charset or "")) if text is None else text
-        items = model.items(text, lines)
+        if text_file is not None:
+            text = read_text(text_file, encoding)
+        elif charset is not None:
+            text = "\n".join(charsets.charset(charset))
+        items = model.items(text or "", lines)
         if not items:
             raise GlyphforgeError("The text is empty, or only white space.")
         results, total = model.draw(items, count=count, seed=seed, style=style), len(items)
