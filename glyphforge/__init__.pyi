@@ -10,6 +10,7 @@ from .errors import UnsupportedText as UnsupportedText
 from .evaluation.control import at_every_weight as at_every_weight
 from .evaluation.control import shape_distance as shape_distance
 from .evaluation.evidence import Evidence as Evidence
+from .evaluation.score import Score as Score
 from .evaluation.scoring import Evaluation as Evaluation
 from .evaluation.scoring import evaluate as evaluate
 from .exporting import export as export

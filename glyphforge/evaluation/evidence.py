@@ -26,9 +26,10 @@ class Evidence(Memo):
         real: Images,
         other_real: Images,
         source: Images | None,
+        seed: int = 0,
     ) -> None:
         super().__init__()
-        self.corpus, self.generated = corpus, generated
+        self.corpus, self.generated, self.seed = corpus, generated, seed
         self.real, self.other_real, self.source = real, other_real, source
 
     def with_truth(self, images: Images) -> tuple[list[Ink], list[Ink]]:
