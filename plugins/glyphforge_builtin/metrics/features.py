@@ -1,0 +1,89 @@
+"""Inception's weights, and its features of a set of images, which are computed only once."""
+
+import hashlib
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import PIL
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+
+from glyphforge import Images, Ink, NotJudged
+from glyphforge.reading.cache import cached, digest
+from glyphforge_builtin.metrics import inception
+from glyphforge_builtin.metrics.inception import Features, Inception
+
+REPOSITORY, _FILE = "timm/inception_v3.tv_in1k", "model.safetensors"
+_DTYPES = {"float32": torch.float32, "bf16": torch.bfloat16}
+_CPU_BATCH, _GPU_BATCH = 8, 64
+
+
+def download_weights() -> Path:
+    try:
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    except ImportError:
+        raise NotJudged('it needs the eval extra: pip install ".[eval]" in the checkout') from None
+    if isinstance(kept := try_to_load_from_cache(REPOSITORY, _FILE), str):
+        return Path(kept)
+    try:
+        return Path(hf_hub_download(REPOSITORY, _FILE))
+    except Exception as error:  # the types vary with the Hub client's version and HTTP library
+        raise NotJudged(
+            f"{REPOSITORY} could not be downloaded from Hugging Face ({type(error).__name__}). "
+            f"Connect once, or set the metric's `weights` to a copy of its {_FILE}"
+        ) from error
+
+
+def _fastest_precision(device: torch.device) -> str:
+    """A GPU is fast enough in float32, and a CPU without instructions for bf16 is slower in it."""
+    return "bf16" if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() else "float32"
+
+
+class Extractor:
+    """Keeps each set's features on disk, and loads the network only for a set that is new."""
+
+    def __init__(self, weights: str | None, device: torch.device, precision: str) -> None:
+        self.file, self.device = Path(weights) if weights else download_weights(), device
+        self.precision = _fastest_precision(device) if precision == "auto" else precision
+        try:
+            with self.file.open("rb") as stream:
+                checksum = hashlib.file_digest(stream, "sha256").hexdigest()
+        except OSError as error:
+            raise NotJudged(f"its weights {self.file} cannot be read: {error.strerror}") from error
+        self.facts = {
+            "weights": f"{self.file.name if weights else REPOSITORY} sha256:{checksum[:12]}",
+            "resize": inception.RESIZE,
+            "precision": self.precision,
+        }
+        self._method = [checksum, self.precision, device.type]
+        self._version = digest([Path(inception.__file__).read_bytes(), PIL.__version__])
+        self._known: dict[str, Features] = {}
+
+    def features(self, inks: Sequence[Ink]) -> Features:
+        contents = [(ink.shape, hashlib.sha256(ink.tobytes()).digest()) for ink in inks]
+        name = digest(["inception", *self._method, *contents])
+        if name not in self._known:
+            # The cache holds rows of bytes, so the features go in as one wide image.
+            stored = cached(
+                name, self._version, lambda: Images([self._compute(inks).view(np.uint8)])
+            )
+            self._known[name] = stored.inks[0].view(np.float32)
+        return self._known[name]
+
+    @cached_property
+    def _network(self) -> Inception:
+        return Inception(load_file(self.file), self.device, _DTYPES[self.precision])
+
+    def _compute(self, inks: Sequence[Ink]) -> Features:
+        size = _CPU_BATCH if self.device.type == "cpu" else _GPU_BATCH
+        batches = (inks[start : start + size] for start in range(0, len(inks), size))
+        try:
+            return np.concatenate([self._network.features(batch) for batch in batches])
+        except (SafetensorError, KeyError) as error:
+            raise NotJudged(
+                f"{self.file} is not Inception v3 in safetensors with torchvision's tensor names. "
+                f"Use the {_FILE} of {REPOSITORY}"
+            ) from error
