@@ -14,6 +14,7 @@ from .evaluation.score import Score as Score
 from .evaluation.scoring import Evaluation as Evaluation
 from .evaluation.scoring import evaluate as evaluate
 from .exporting import export as export
+from .fontbuild.counting import count_stroke_errors as count_stroke_errors
 from .frames import Frame as Frame
 from .frames import Ink as Ink
 from .frames import Placement as Placement

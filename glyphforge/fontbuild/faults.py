@@ -56,7 +56,10 @@ def stroke_faults(source: Ink, generated: Ink) -> list[Finding]:
         return []
     measures = np.concatenate(
         [
-            _measure(_resized(source[at : at + _CHUNK]), _resized(generated[at : at + _CHUNK]))
+            _measure(
+                at_compared_size(source[at : at + _CHUNK]),
+                at_compared_size(generated[at : at + _CHUNK]),
+            )
             for at in range(0, len(source), _CHUNK)
         ]
     )
@@ -76,7 +79,7 @@ def _finding(scores: dict[Reason, float]) -> Finding:
     return Finding(scores[reason], reason)
 
 
-def _resized(batch: Ink) -> Ink:
+def at_compared_size(batch: Ink) -> Ink:
     method = Image.Resampling.BOX if batch.shape[-1] > COMPARED_SIZE else Image.Resampling.BILINEAR
     return np.array(
         [Image.fromarray(ink).resize((COMPARED_SIZE, COMPARED_SIZE), method) for ink in batch]

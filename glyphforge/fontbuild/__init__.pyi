@@ -1,0 +1,14 @@
+from .build import BuildReport as BuildReport
+from .build import build_font as build_font
+from .counting import StrokeErrors as StrokeErrors
+from .counting import count_stroke_errors as count_stroke_errors
+from .drawn import drawn_font as drawn_font
+from .faults import Finding as Finding
+from .faults import stroke_faults as stroke_faults
+from .outline import Outline as Outline
+from .output import check_output as check_output
+from .planting import plant_fault as plant_fault
+from .polishing import Polish as Polish
+from .tracing import trace as trace
+from .ufo_files import NEW_FONT_EM as NEW_FONT_EM
+from .ufo_files import is_ufo as is_ufo
