@@ -15,27 +15,11 @@ import sys
 import time
 from pathlib import Path
 
+from writers import split_by_writer
+
 from glyphforge import segment
-from glyphforge.reading.labels import scan_folder
 
 RESULTS = Path(__file__).parent / "results" / "quality.json"
-TRAINING_WRITERS = 6
-
-
-def split_by_writer(words: Path, out: Path) -> tuple[Path, Path]:
-    """The last few writers train the GAN, and all the others train its reader."""
-    entries = scan_folder(words).entries
-    training = sorted({entry.style or "" for entry in entries})[-TRAINING_WRITERS:]
-    folders = out / "training-writers", out / "other-writers"
-    for folder, wanted in zip(folders, (True, False), strict=True):
-        folder.mkdir(parents=True, exist_ok=True)
-        rows = ["file\ttext\twriter"]
-        for entry in entries:
-            if (entry.style in training) == wanted:
-                shutil.copyfile(entry.path, folder / entry.path.name)
-                rows.append(f"{entry.path.name}\t{entry.text}\t{entry.style}")
-        (folder / "labels.tsv").write_text("\n".join(rows), encoding="utf-8")
-    return folders
 
 
 def cases(fonts: Path | None, words: Path | None, out: Path) -> dict[str, list[str]]:

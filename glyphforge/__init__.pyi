@@ -7,12 +7,16 @@ from .encoding import encode as encode
 from .errors import GlyphforgeError as GlyphforgeError
 from .errors import NotJudged as NotJudged
 from .errors import UnsupportedText as UnsupportedText
+from .evaluation.answers import Recognition as Recognition
+from .evaluation.answers import score_answers as score_answers
+from .evaluation.comparing import compare as compare
+from .evaluation.comparing import evaluate as evaluate
 from .evaluation.control import at_every_weight as at_every_weight
 from .evaluation.control import shape_distance as shape_distance
 from .evaluation.evidence import Evidence as Evidence
+from .evaluation.reading_test import reading_test as reading_test
 from .evaluation.score import Score as Score
 from .evaluation.scoring import Evaluation as Evaluation
-from .evaluation.scoring import evaluate as evaluate
 from .exporting import export as export
 from .fontbuild.counting import count_stroke_errors as count_stroke_errors
 from .frames import Frame as Frame
@@ -45,6 +49,7 @@ from .interfaces import Need as Need
 from .interfaces import Output as Output
 from .passes import Pass as Pass
 from .passes import Rows as Rows
+from .passes import call_aside as call_aside
 from .recipe.bundled import bundled_recipes as bundled_recipes
 from .recipe.bundled import init as init
 from .recipe.loading import load_recipe as load_recipe

@@ -1,7 +1,6 @@
 """A recipe's data: loaded, aligned and split."""
 
 import hashlib
-import json
 import math
 from collections.abc import Collection, Sequence
 
@@ -10,7 +9,7 @@ from attrs import evolve, frozen
 
 from glyphforge.errors import GlyphforgeError, some
 from glyphforge.frames import Placement, fit_placement
-from glyphforge.images import Images
+from glyphforge.images import Images, fingerprint
 from glyphforge.interfaces import Context, Dataset, Encoder, Loss, Metric
 from glyphforge.recipe.schema import Chosen, Data, Recipe
 from glyphforge.text.items import normalize
@@ -62,12 +61,13 @@ class Corpus:
 
     def fingerprint(self) -> str:
         """Changes whenever training would see other pixels or labels."""
-        digest = hashlib.sha256()
-        for images in self.sides.values():
-            digest.update(json.dumps([images.texts, images.styles]).encode())
-            for ink in images.inks:
-                digest.update(ink.tobytes())
-        return digest.hexdigest()
+        return fingerprint(self.sides.values())
+
+    def has_typefaces(self) -> bool:
+        """Whether the target has several styles, each with one true image of a character."""
+        target = self.target
+        once = len(set(zip(target.texts, target.styles, strict=True))) == len(target)
+        return self.recipe.data.unit == "character" and once and len(set(target.styles)) > 1
 
 
 def _pinned(chosen: Chosen[Dataset], texts: Sequence[str]) -> Chosen[Dataset]:

@@ -1,4 +1,4 @@
-"""Choosing the device and the precision, and readying the CPU's allocator."""
+"""Choosing the device and the precision, seeding, and readying the CPU's allocator."""
 
 import ctypes
 import platform
@@ -33,6 +33,16 @@ def choose_precision(setting: str, device: torch.device) -> str:
     else:
         native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
     return "bf16" if native else "float32"
+
+
+def seed_torch(seed: int, device: torch.device) -> None:
+    # torch.manual_seed is slow, and would reseed GPUs that are not this run's.
+    torch.default_generator.manual_seed(seed)
+    if device.type == "cuda":
+        with torch.cuda.device(device):
+            torch.cuda.manual_seed(seed)
+    elif device.type == "mps":
+        torch.mps.manual_seed(seed)
 
 
 def describe_device(device: torch.device) -> str:

@@ -1,5 +1,7 @@
 """Images with their labels, and the step between stored ink and tensors."""
 
+import hashlib
+import json
 from collections.abc import Iterable, Sequence
 
 import torch
@@ -48,12 +50,28 @@ class Images:
                 rows.setdefault(text, []).append(row)
         return rows
 
+    def by_style(self) -> dict[str | None, "Images"]:
+        groups: dict[str | None, Images] = {}
+        for ink, text, style in zip(self.inks, self.texts, self.styles, strict=True):
+            groups.setdefault(style, Images()).add(ink, text, style)
+        return groups
+
     def first_of(self, texts: Sequence[str]) -> "Images":
         """One image for each of the texts that has one."""
         rows = self.rows_by_text()
         found = self.select(rows[text][0] for text in texts if text in rows)
         found.skipped = {text: "there is no image of it" for text in texts if text not in rows}
         return found
+
+
+def fingerprint(sets: Iterable[Images]) -> str:
+    """A hash of pixels and labels."""
+    digest = hashlib.sha256()
+    for images in sets:
+        digest.update(json.dumps([images.texts, images.styles]).encode())
+        for ink in images.inks:
+            digest.update(ink.tobytes())
+    return digest.hexdigest()
 
 
 def to_image(ink: Tensor, channels: int = 1) -> Tensor:

@@ -1,6 +1,7 @@
 """One direction applied to one batch: what losses read."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import torch
 from attrs import evolve, frozen
@@ -11,6 +12,12 @@ from glyphforge import kernels
 from glyphforge.interfaces import PADDING, Head, Output
 from glyphforge.memo import Memo
 from glyphforge.networks import Critic, Named, Networks
+
+
+def call_aside(module: nn.Module, *inputs: Tensor | None) -> Any:
+    """Call a module on inputs that the saved model will not get. Its running statistics stay."""
+    buffers = {name: buffer.clone() for name, buffer in module.named_buffers()}
+    return functional_call(module, buffers, inputs) if buffers else module(*inputs)
 
 
 @frozen(kw_only=True)
@@ -73,11 +80,7 @@ class Pass(Memo):
         writer = self.networks.writer_for(direction)
         encoder = self.networks.recipe.generator.options.encoder
         inputs = image, rows.tokens[encoder] if encoder else None, rows.style, rows.noise
-        # Running statistics must describe the inputs that the saved model will get.
-        if main or not (buffers := dict(writer.named_buffers())):
-            output: Output = writer(*inputs)
-        else:
-            output = functional_call(writer, {k: v.clone() for k, v in buffers.items()}, inputs)
+        output: Output = writer(*inputs) if main else call_aside(writer, *inputs)
         return output
 
     @property

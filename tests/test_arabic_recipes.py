@@ -37,7 +37,7 @@ def test_the_paper_recipe_has_the_layers_of_tables_2_and_3():
     recipe = load_recipe("paper/ligature-wgan-gp")
     networks = Networks(recipe, recipe.context("اب"))
     writer, critic = networks.writer, networks.critics["onward"]["critic"]
-    assert writer.encoder.filters.shape == (2, 32, 8192)
+    assert writer.encoder.filters.shape == (2 + 8, 32, 8192)  # the letters, then the spare slots
     inputs = None, pad_tokens([[0, 1], [1]]), torch.zeros(2), torch.randn(2, 32)
     assert [shape[2:] for shape in conv_shapes(writer, lambda: writer(*inputs))] == [
         (256, 4, 32),
@@ -64,6 +64,15 @@ def test_the_filter_bank_puts_the_first_letter_rightmost():
     wanted = [torch.zeros(4)] * 2 + [noise[0] @ module.filters[letter] for letter in (2, 1, 2)]
     torch.testing.assert_close(code, torch.stack(wanted))
     assert FilterBank(joining_forms=True).tokenize("نبن", context) == [9, 6, 11]
+
+
+def test_a_centred_filter_bank_fills_each_spare_slot_with_its_own_filter():
+    context = Context(size=64, width=64, alphabet="ابن")
+    bank = FilterBank(width=4, max_letters=5, centred=True)
+    module, noise = bank.build(context), torch.randn(1, 32).expand(3, -1)
+    codes = module(pad_tokens([bank.tokenize(t, context) for t in ("ا", "نب", "نبنبا")]), noise)
+    keys = torch.tensor([[3, 4, 0, 6, 7], [3, 4, 1, 2, 7], [0, 1, 2, 1, 2]])
+    torch.testing.assert_close(codes, noise[0] @ module.filters[keys])
 
 
 @pytest.mark.parametrize("variant", ["dcgan", "wgan", "wgan-gp"])

@@ -21,11 +21,15 @@ OPTIONS = {
     "font": {"path": "bundled:noto-nastaliq-urdu", "charset": "urdu-317"},
     "distorted-font": {"path": "bundled:noto-nastaliq-urdu", "charset": "urdu-317", "samples": 1},
     "reader": {"steps": 80},
+    "unet": {"channels": 2, "style_width": 4},
+    "ctt": {"channels": 2},
+    "geometry-score": {"landmarks": 8, "repeats": 10},
 }
 ON_LIGATURES = {"ligature", "draft-warp", "exemplar", "font", "distorted-font"}
 ON_WORDS = {"reader", "diversity"}
-# These read files of their own formats, and are checked beside the tests of those.
-CHECKED_ELSEWHERE = {"gnt", "pairs"}
+ON_BASELINES = {"constancy": "zi2zi", "style-category": "zi2zi", "pixel-cross-entropy": "ctt"}
+# These need files of their own, or long training, and are checked beside the tests of those.
+CHECKED_ELSEWHERE = {"gnt", "pairs", "fonts", "fid", "kid", "cer"}
 BUILT_IN = [
     entry.component
     for entry in glyphforge.plugins().installed
@@ -41,6 +45,8 @@ def test_a_builtin_keeps_its_contract(component, glyph_folder, word_folder):
     where = {"target": glyph_folder, "settings": PAIRED}
     if component.name in ON_LIGATURES:
         where = {"recipe": "ligature", "settings": LIGATURES}
+    elif component.name in ON_BASELINES:
+        where["recipe"] = ON_BASELINES[component.name]
     elif component.name in ON_WORDS:
         where = {"recipe": "handwriting", "target": word_folder}
     elif (component.kind, component.name) == ("metric", "style"):

@@ -26,9 +26,7 @@ def images_of(inks):
 
 
 def evidence_of(generated, real, other_real, seed=0):
-    evidence = Evidence(None, *map(images_of, (generated, real, other_real)), None, seed=seed)
-    evidence.device = CPU
-    return evidence
+    return Evidence(None, *map(images_of, (generated, real, other_real)), None, seed=seed)
 
 
 def words(count, seed, darkest=255):

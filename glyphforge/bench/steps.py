@@ -81,7 +81,8 @@ def strokegan_contest(settings: Settings) -> Contest:
 
 
 def wgan_gp_contest(settings: Settings) -> Contest:
-    recipe = "paper/ligature-wgan-gp", settings
+    # The plain network has a filter for each letter, and no others.
+    recipe = "paper/ligature-wgan-gp", {**settings, "encoders.letters.centred": False}
     return Contest(
         ours=partial(_ours, *recipe),
         plain=_like_ours(*recipe, partial(wgan_gp_iteration, plain_loss)),

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from glyphforge.cli import bench, completing, inspect_data, inspecting, making, sharing
+from glyphforge.cli import bench, completing, evaluating, inspect_data, inspecting, making, sharing
 from glyphforge.console import log, stderr
 from glyphforge.errors import GlyphforgeError
 
@@ -25,7 +25,9 @@ for command in (
     completing.suggest,
     making.segment,
     inspect_data.inspect,
-    inspecting.evaluate,
+    evaluating.evaluate,
+    evaluating.reading_test,
+    evaluating.score_answers,
     inspecting.encode,
     inspecting.plugins,
     sharing.init,

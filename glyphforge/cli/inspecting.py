@@ -1,7 +1,6 @@
 """Commands that look at something."""
 
 import json
-from pathlib import Path
 from typing import Annotated
 
 from attrs import asdict
@@ -10,11 +9,7 @@ from typer import Argument
 
 import glyphforge
 from glyphforge.cli.options import (
-    AllowImport,
-    Device,
     Json,
-    Source,
-    Target,
     fail_if_missed,
     print_json,
     stdout,
@@ -23,36 +18,6 @@ from glyphforge.cli.options import (
 from glyphforge.console import log
 from glyphforge.errors import GlyphforgeError, choices
 from glyphforge.registry import KINDS, Installed
-
-
-def evaluate(
-    runs: Annotated[list[Path], Argument(help="Run folders or model files.")],
-    as_json: Json = False,
-    source: Source = None,
-    target: Target = None,
-    device: Device = "auto",
-    allow_import: AllowImport = None,
-) -> None:
-    """Score runs on their held-out texts, beside the real target and the control."""
-    from glyphforge.evaluation.scoring import shown
-
-    results = [
-        glyphforge.evaluate(
-            run, source=source, target=target, device=device, allow_import=allow_import or ()
-        )
-        for run in runs
-    ]
-    for result in results:
-        for note in result.notes:
-            log.warning("%s: %s", result.run, note)
-    if as_json:
-        print_json([result.as_json() for result in results])
-        return
-    for result in results:
-        table = Table("metric", *result.rows, box=None, pad_edge=False)
-        for name in result.metrics:
-            table.add_row(name, *(shown(row[name]) for row in result.rows.values()))
-        stdout.print(f"{result.run}: step {result.step:,}, {result.scope}", table, sep="\n")
 
 
 def encode(

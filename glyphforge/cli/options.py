@@ -3,12 +3,13 @@
 import glob
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Annotated
 
 import typer
 from rich.console import Console
+from rich.table import Table
 
 from glyphforge.console import by_reason, stderr
 from glyphforge.errors import Interrupted
@@ -54,6 +55,15 @@ def typed_text(argument: str) -> str:
 
 def print_json(value: object) -> None:
     print(json.dumps(value, ensure_ascii=False))
+
+
+def print_rows(rows: Iterable[Sequence[str]]) -> None:
+    """A table under its first row, at its full width: a figure that is cut short would mislead."""
+    header, *body = rows
+    table = Table(*header, box=None, pad_edge=False)
+    for row in body:
+        table.add_row(*row)
+    Console(markup=False, highlight=False, emoji=False, width=10_000).print(table)
 
 
 def fail_if_missed(what: str, missed: Mapping[str, str]) -> None:

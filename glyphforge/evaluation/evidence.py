@@ -1,8 +1,7 @@
 """What metrics are given besides the images that they score."""
 
-from functools import cached_property
-
 import numpy as np
+import torch
 
 from glyphforge.corpus import Corpus
 from glyphforge.errors import NotJudged
@@ -27,30 +26,33 @@ class Evidence(Memo):
         other_real: Images,
         source: Images | None,
         seed: int = 0,
+        device: torch.device | None = None,
     ) -> None:
         super().__init__()
-        self.corpus, self.generated, self.seed = corpus, generated, seed
+        self.corpus, self.generated = corpus, generated
         self.real, self.other_real, self.source = real, other_real, source
+        self.seed, self.device = seed, device or torch.device("cpu")
+        self.shared = Memo()
+        """For judges, and all else that owes nothing to `generated`. Runs on one data share it."""
 
     def with_truth(self, images: Images) -> tuple[list[Ink], list[Ink]]:
-        """The images that have a real one of the same text, and those real ones."""
+        """The images that have a real one of the same text, and those real ones.
+
+        The real image is of the same style too, where there is such a one.
+        """
         if self.corpus.recipe.data.unit == "word":
             raise NotJudged("words of different widths cannot be compared pixel by pixel")
-        truths = self.real.rows_by_text()
+        real, truths = self.real, self.real.rows_by_text()
         pairs = [
-            (ink, self.real.inks[truths[text][0]])
-            for ink, text in zip(images.inks, images.texts, strict=True)
+            (ink, real.inks[max(truths[text], key=lambda row: real.styles[row] == style)])
+            for ink, text, style in zip(images.inks, images.texts, images.styles, strict=True)
             if text in truths
         ]
         if not pairs:
             raise NotJudged("there are no real images of the same texts")
         return [ink for ink, _ in pairs], [truth for _, truth in pairs]
 
-    @cached_property
-    def control(self) -> Images | None:
-        """The source at the stroke weight that comes closest to the real images."""
-        if not (source := self.source):
-            return None
+    def _at_best_weight(self, source: Images) -> Images:
         weights = zip(*map(at_every_weight, source.inks), strict=True)
         candidates = [source.with_inks(inks) for inks in weights]
         try:
@@ -58,6 +60,16 @@ class Evidence(Memo):
         except NotJudged:
             wanted = _ink_share(self.real)
             return min(candidates, key=lambda each: abs(_ink_share(each) - wanted))
+
+    @property
+    def control(self) -> Images | None:
+        """The source at the stroke weight that comes closest to the real images, style by style."""
+        if not (source := self.source):
+            return None
+        styles = source.by_style().values()
+        return self.shared.cached(
+            "control", lambda: sum(map(self._at_best_weight, styles), Images())
+        )
 
     def rows(self) -> dict[str, Images]:
         rows = {"generated": self.generated, "real": self.real, "control": self.control}

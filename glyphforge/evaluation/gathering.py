@@ -1,6 +1,12 @@
 """Choosing which texts and images to score, and drawing them."""
 
 import math
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+import torch
+from attrs import evolve, frozen
 
 from glyphforge.console import progress
 from glyphforge.corpus import Corpus
@@ -16,14 +22,71 @@ _MOST_UNLABELLED = 256
 _REAL_STRIDE = 5
 
 
-def _generated(model: Model, texts: list[str], source: Images | None, count: int) -> Images:
+@frozen
+class References:
+    """What generated images of `texts` are held against."""
+
+    corpus: Corpus
+    texts: Sequence[str]
+    count: int
+    """How many images to draw of each source image, or where there is no source, of each text."""
+    real: Images
+    other_real: Images
+    source: Images | None
+    """Each is to be drawn in its style, or where that is None, in any."""
+
+    def evidence(self, generated: Images, seed: int, device: torch.device) -> Evidence:
+        return Evidence(
+            self.corpus, generated, self.real, self.other_real, self.source, seed, device
+        )
+
+
+def _in_styles_of(real: Images, source: Images) -> Images:
+    """For each real image, its source with its style."""
+    rows, styled = source.rows_by_text(), Images(skipped=source.skipped)
+    for text, style in zip(real.texts, real.styles, strict=True):
+        if text in rows:
+            styled.add(source.inks[rows[text][0]], text, style)
+    return styled
+
+
+def choose_references(corpus: Corpus, texts: Sequence[str] = ()) -> References:
+    """By default for the held-out texts, or where there are none, for trained ones."""
+    pool = corpus.held_out_target if corpus.held_out else corpus.target
+    source = corpus.held_out_source if corpus.held_out else corpus.source
+    rows, count = pool.rows_by_text(), 1
+    if source:
+        source = evolve(source, styles=[None] * len(source))  # its writers are not the model's
+    if texts := texts or corpus.held_out or list(rows)[:_MOST_TEXTS]:
+        of_texts = [rows.get(text, []) for text in texts]
+        source = None if source is None else source.first_of(texts)
+        if max(map(len, of_texts)) > 1:
+            count = min(math.ceil(_IMAGES_WANTED / len(texts)), _MOST_SAMPLES_A_TEXT)
+        scored = [row for each in of_texts for row in each[::_REAL_STRIDE][:count]]
+        if source and corpus.has_typefaces():
+            # Each text starts at another of its fonts, so that all are scored alike.
+            turned = (np.roll(each, -turn) for turn, each in enumerate(of_texts))
+            scored = [int(row) for each in turned for row in each[:count]]
+            source, count = _in_styles_of(pool.select(scored), source), 1
+    else:
+        scored = list(range(len(pool))[::_REAL_STRIDE][:_MOST_UNLABELLED])
+        source = None if source is None else source.select(range(len(source))[:_MOST_UNLABELLED])
+    other_real = pool.select(sorted(set(range(len(pool))) - set(scored)))
+    if corpus.held_out:
+        other_real += corpus.target
+    return References(corpus, texts, count, pool.select(scored), other_real, source)
+
+
+def _generated(model: Model, wanted: References, seed: int) -> Images:
+    source, count = wanted.source, wanted.count
     if source is None:
-        generated, results = Images(), model.draw(texts, count=count)
+        generated, results = Images(), [model.draw(wanted.texts, count=count, seed=seed)]
     else:
         generated = Images(skipped=dict(source.skipped))
-        results = model.translate(source, count=count)
-    with progress("Drawing", count * len(texts if source is None else source)) as advance:
-        for drawn in results:
+        parts = source.by_style()
+        results = [model.translate(p, count=count, seed=seed, style=s) for s, p in parts.items()]
+    with progress("Drawing", count * len(wanted.texts if source is None else source)) as advance:
+        for drawn in chain.from_iterable(results):
             advance()
             if drawn.ink is None:
                 generated.skipped[drawn.text or "an image"] = drawn.reason or ""
@@ -32,21 +95,6 @@ def _generated(model: Model, texts: list[str], source: Images | None, count: int
     return generated
 
 
-def gather_evidence(model: Model, corpus: Corpus) -> Evidence:
-    """Draw the held-out texts, or where there are none, fresh samples of trained ones."""
-    pool = corpus.held_out_target if corpus.held_out else corpus.target
-    source = corpus.held_out_source if corpus.held_out else corpus.source
-    rows, count = pool.rows_by_text(), 1
-    if texts := corpus.held_out or list(rows)[:_MOST_TEXTS]:
-        if any(len(rows.get(text, ())) > 1 for text in texts):
-            count = min(math.ceil(_IMAGES_WANTED / len(texts)), _MOST_SAMPLES_A_TEXT)
-        scored = [row for text in texts for row in rows.get(text, [])[::_REAL_STRIDE][:count]]
-        source = None if source is None else source.first_of(texts)
-    else:
-        scored = list(range(len(pool))[::_REAL_STRIDE][:_MOST_UNLABELLED])
-        source = None if source is None else source.select(range(len(source))[:_MOST_UNLABELLED])
-    other_real = pool.select(sorted(set(range(len(pool))) - set(scored)))
-    if corpus.held_out:
-        other_real += corpus.target
-    generated = _generated(model, texts, source, count)
-    return Evidence(corpus, generated, pool.select(scored), other_real, source)
+def gather_evidence(model: Model, corpus: Corpus, seed: int = 0) -> Evidence:
+    references = choose_references(corpus)
+    return references.evidence(_generated(model, references, seed), seed, model.device)

@@ -2,13 +2,15 @@
 
 from typing import Self
 
+Fact = str | float | None
+
 
 class Score(float):
     """A number that carries facts such as `weights` and `samples` into the evaluation's record."""
 
-    facts: dict[str, str | float]
+    facts: dict[str, Fact]
 
-    def __new__(cls, value: float, **facts: str | float) -> Self:
+    def __new__(cls, value: float, **facts: Fact) -> Self:
         score = super().__new__(cls, value)
         score.facts = facts
         return score

@@ -1,22 +1,32 @@
-"""`glyphforge evaluate`: a recipe's metrics on held-out texts."""
+"""Applying a recipe's metrics to generated, real and control images."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from attrs import Factory, define
+from attrs import Factory, asdict, define, frozen
 
 from glyphforge.console import by_reason, log
-from glyphforge.corpus import load_corpus
-from glyphforge.errors import GlyphforgeError, NotJudged, counted, some
+from glyphforge.devices import seed_torch
+from glyphforge.errors import NotJudged, counted, some
 from glyphforge.evaluation.evidence import Evidence
-from glyphforge.evaluation.gathering import gather_evidence
-from glyphforge.generation.saved import model_file, open_model, saved_recipe
+from glyphforge.evaluation.score import Fact, Score
 from glyphforge.images import Images
+from glyphforge.interfaces import Metric
 from glyphforge.recipe.schema import Recipe
-from glyphforge.storage import load_header
+
+
+@frozen
+class OverSeeds:
+    """Each metric over runs that differ in their seed alone."""
+
+    seeds: list[int]
+    mean: dict[str, float | None]
+    spread: dict[str, float | None]
+    """The sample standard deviation."""
 
 
 @define
@@ -24,11 +34,19 @@ class Evaluation:
     """Each metric for the model, the real target and the control. None means not judged."""
 
     run: Path
-    step: int
+    step: int | None
+    """None for a folder of images."""
     texts: int
     held_out: bool
     rows: dict[str, dict[str, float | None]] = Factory(dict)
     notes: list[str] = Factory(list)
+    methods: dict[str, dict[str, dict[str, Any]]] = Factory(dict)
+    """By row and metric: the weights, sample count, seed and so on behind each score."""
+    target: str = ""
+    data: str = ""
+    """Equal for evaluations against the same real images."""
+    training_seed: int | None = None
+    over_seeds: OverSeeds | None = None
 
     @property
     def metrics(self) -> dict[str, float | None]:
@@ -36,13 +54,22 @@ class Evaluation:
 
     @property
     def scope(self) -> str:
-        return counted(self.texts, "held-out text" if self.held_out else "trained text")
+        kind = "held-out " if self.held_out else "" if self.step is None else "trained "
+        return counted(self.texts, f"{kind}text")
 
     def as_json(self) -> dict[str, Any]:
         references = {name: row for name, row in self.rows.items() if name != "generated"}
         facts = {"step": self.step, "texts": self.texts, "held_out": self.held_out}
         head = {"run": str(self.run), "metrics": self.metrics}
-        return {**head, **references, **facts, "notes": self.notes}
+        seeds = {"over_seeds": asdict(self.over_seeds)} if self.over_seeds else {}
+        return {
+            **head,
+            **references,
+            **seeds,
+            **facts,
+            "notes": self.notes,
+            "methods": self.methods,
+        }
 
     def log(self) -> None:
         for name, value in self.metrics.items():
@@ -52,8 +79,11 @@ class Evaluation:
             log.warning("%s", note)
 
 
-def shown(value: float | None) -> str:
-    return "not judged" if value is None else f"{value:.3f}"
+def shown(value: float | None, spread: float | None = None) -> str:
+    if value is None:
+        return "not judged"
+    form = ".1e" if 0 < abs(value) < 0.001 else ".3f"  # Geometry Scores are tiny
+    return f"{value:{form}}" + ("" if spread is None else f" ± {spread:{form}}")
 
 
 def _poor_output(generated: Images) -> Iterator[str]:
@@ -69,52 +99,41 @@ def _poor_output(generated: Images) -> Iterator[str]:
         yield f"The output has collapsed: {len(firsts)} texts give {images}."
 
 
-def score(run: Path, step: int, recipe: Recipe, evidence: Evidence) -> Evaluation:
-    generated = evidence.generated
-    held_out = bool(evidence.corpus.held_out)
-    evaluation = Evaluation(run, step, len(generated.rows_by_text()), held_out)
-    for reason, texts in by_reason(generated.skipped).items():
-        evaluation.notes.append(f"Not generated ({some(texts)}): {reason}.")
+def _judge(metric: Metric, images: Images, evidence: Evidence) -> Score | NotJudged:
+    # Judges are seeded by themselves, so a score never depends on what ran before.
+    with torch.random.fork_rng([evidence.device] if evidence.device.type == "cuda" else []):
+        seed_torch(evidence.seed, evidence.device)
+        try:
+            value = metric.score(images, evidence)
+        except NotJudged as reason:
+            return reason
+    facts: dict[str, Fact] = {"samples": len(images), "weights": None, "seed": evidence.seed}
+    return Score(value, **facts | (value.facts if isinstance(value, Score) else {}))
+
+
+def score(run: Path, step: int | None, recipe: Recipe, evidence: Evidence) -> Evaluation:
+    generated, corpus = evidence.generated, evidence.corpus
+    texts, held_out = len(generated.rows_by_text()), bool(corpus.held_out)
+    evaluation = Evaluation(run, step, texts, held_out, target=corpus.names["target"])
+    left_out = "Not scored" if step is None else "Not generated"
+    for reason, missed in by_reason(generated.skipped).items():
+        evaluation.notes.append(f"{left_out} ({some(missed)}): {reason}.")
     if not generated:
         return evaluation
     evaluation.notes += _poor_output(generated)
     for row, images in evidence.rows().items():
-        values = evaluation.rows[row] = {}
+        values, methods = (
+            evaluation.rows.setdefault(row, {}),
+            evaluation.methods.setdefault(row, {}),
+        )
+        memo = evidence if row == "generated" else evidence.shared
         for name, metric in recipe.metrics.items():
-            try:
-                # Judges are seeded by themselves, so a score never depends on what ran before.
-                with torch.random.fork_rng([]):
-                    torch.default_generator.manual_seed(0)
-                    values[name] = round(float(metric.options.score(images, evidence)), 5)
-            except NotJudged as reason:
+            key = row, repr(metric.table()), len(generated)
+            result = memo.cached(key, partial(_judge, metric.options, images, evidence))
+            if isinstance(result, Score):
+                values[name], methods[name] = round(result, 7), result.facts
+            else:
                 values[name] = None
                 if row == "generated":
-                    evaluation.notes.append(f"{name} is not judged: {reason}.")
+                    evaluation.notes.append(f"{name} is not judged: {result}.")
     return evaluation
-
-
-def evaluate(
-    run: str | Path,
-    *,
-    source: str | Path | None = None,
-    target: str | Path | None = None,
-    device: str = "auto",
-    allow_import: Collection[str] = (),
-) -> Evaluation:
-    """Score a run by its recipe's metrics. `source` and `target` name data that has moved."""
-    file = model_file(run)
-    header = load_header(file)
-    datasets = {"source": source, "target": target}
-    recipe = saved_recipe(file, header, datasets, allow_import, with_metrics=True)
-    model = open_model(file, header, recipe, device)
-    try:
-        corpus = load_corpus(recipe)
-    except GlyphforgeError as error:
-        hint = "If the run's data has moved, name it with --source or --target."
-        raise GlyphforgeError(f"{error} {hint}") from error
-    if corpus.fingerprint() != header["data"]:
-        raise GlyphforgeError(
-            f"The data of {run} has changed since it trained, so its held-out texts may have too. "
-            "Name the original with --source or --target."
-        )
-    return score(Path(run), header["step"], recipe, gather_evidence(model, corpus))

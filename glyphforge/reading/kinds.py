@@ -11,6 +11,7 @@ from glyphforge.reading.labels import is_image, visible_files
 PAIR_NAME = re.compile(r"(\d+)_\d{4,}\.\w+")
 """As zi2zi names a pair image: its font's number, then a serial number."""
 _PAIRS_LOOKED_AT = 5
+_FONT_SUFFIXES = (".ttf", ".otf", ".ttc", ".otc", ".woff", ".woff2")
 
 
 def _are_pairs(root: Path, images: list[str]) -> bool:
@@ -23,11 +24,19 @@ def _are_pairs(root: Path, images: list[str]) -> bool:
     return bool(shapes) and all(width == 2 * height for height, width in shapes)
 
 
+def font_files(folder: Path) -> list[Path]:
+    return [
+        folder / file for file in visible_files(folder) if file.lower().endswith(_FONT_SUFFIXES)
+    ]
+
+
 def dataset_kind(path: Path, may_be_pairs: bool) -> str:
-    """`font`, `gnt`, `pairs` or `folder`. Words are often twice as wide as high, and no pairs."""
+    """The dataset's name. Words are often twice as wide as high, and are no pairs."""
     if not path.is_dir():
         return "gnt" if path.suffix.lower() == GNT_SUFFIX else "font"
     files = visible_files(path)
     if any(file.lower().endswith(GNT_SUFFIX) for file in files):
         return "gnt"
-    return "pairs" if may_be_pairs and _are_pairs(path, list(filter(is_image, files))) else "folder"
+    if not (images := list(filter(is_image, files))) and font_files(path):
+        return "fonts"
+    return "pairs" if may_be_pairs and _are_pairs(path, images) else "folder"

@@ -23,10 +23,12 @@ from glyphforge.reading.limits import require_room
 from glyphforge.text.labels import checked_label
 
 FEWEST_CACHED = 500
+BLANK = "it is blank"
 EntryT = TypeVar("EntryT", bound=Entry)
 
 
-def _framed(ink: Ink, frame: Frame) -> Ink:
+def frame_scan(ink: Ink, frame: Frame) -> Ink:
+    """A word or a ligature, cropped to its ink and scaled into the frame."""
     inner = frame.size - 2 * frame.margin
     if frame.unit == "ligature":
         return np.pad(frame_word(ink, inner, inner), frame.margin)
@@ -64,8 +66,8 @@ class Scans(ImageSource, Generic[EntryT]):
                 text = None if entry.text is None else checked_label(entry.text, frame)
                 ink = self.read(entry)
                 if not ink.size or not ink_mask(ink).any():
-                    raise UnsupportedText("it is blank")
-                ink = ink if frame.unit == "character" else _framed(ink, frame)
+                    raise UnsupportedText(BLANK)
+                ink = ink if frame.unit == "character" else frame_scan(ink, frame)
             except UnreadableImage as error:
                 labels.skipped[self.name(entry)] = f"it {error.fault}"
             except UnsupportedText as reason:

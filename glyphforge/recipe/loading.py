@@ -4,6 +4,7 @@ import copy
 import tomllib
 from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import Any
 
 from glyphforge.errors import GlyphforgeError, choices
 from glyphforge.reading.fonts import BUNDLED
@@ -12,7 +13,8 @@ from glyphforge.reading.textfiles import WrongEncoding, read_text
 from glyphforge.recipe.bundled import bundled_recipes
 from glyphforge.recipe.checking import component_problems, training_problems
 from glyphforge.recipe.parsing import Parser
-from glyphforge.recipe.schema import Recipe, Table
+from glyphforge.recipe.schema import Chosen, Recipe, Table
+from glyphforge.registry import Kind
 
 # Options that describe one file or folder, and so do not carry over to another.
 _OF_ONE_FILE = ("path", "face", "instance")
@@ -68,6 +70,8 @@ def dataset_table(path: str | Path, replaced: object = None, *, glyphs: bool = F
     use = dataset_kind(Path(path), may_be_pairs=glyphs)
     if use == "folder" and kept.get("use") == "pairs" and not glyphs:  # they have only moved
         use = "pairs"
+    if use == "fonts":
+        kept = {"use": use, "charset": kept.get("charset", "")}
     # A recipe that distorts its font does the same to another font.
     if not str(kept.get("use")).endswith(use):
         kept = {"use": use}
@@ -95,6 +99,17 @@ def checked_recipe(
     raise GlyphforgeError(
         "\n  ".join([f"The recipe {name} has {len(problems)} problems:", *problems])
     )
+
+
+def checked_components(
+    kind: Kind, tables: Mapping[str, object], path: str
+) -> dict[str, Chosen[Any]]:
+    """Named components that a user gave apart from any recipe."""
+    parser = Parser(Path.cwd())
+    group = parser.group(kind, dict(tables), path)
+    if parser.problems:
+        raise GlyphforgeError("\n  ".join(parser.problems))
+    return group
 
 
 def _read_toml(file: Path) -> Table:

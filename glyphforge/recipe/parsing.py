@@ -176,7 +176,7 @@ class Parser:
         options = self.options(cls, table, path, also)
         return None if options is None else Chosen(use, options, installed)
 
-    def _group(self, kind: Kind, value: object, path: str) -> dict[str, Chosen[Any]]:
+    def group(self, kind: Kind, value: object, path: str) -> dict[str, Chosen[Any]]:
         group = {}
         for name, table in self._table(value, path).items():
             if not re.fullmatch(r"[\w-]+", name):
@@ -200,12 +200,12 @@ class Parser:
         for key, value in self._table(table.get("discriminators", {}), "discriminators").items():
             path = f"discriminators.{key}"
             trunks[key] = self._table(value, path)
-            heads[key] = self._group("head", trunks[key].pop("heads", {}), f"{path}.heads")
-        discriminators = self._group("discriminator", trunks, "discriminators")
-        encoders = self._group("encoder", table.get("encoders", {}), "encoders")
+            heads[key] = self.group("head", trunks[key].pop("heads", {}), f"{path}.heads")
+        discriminators = self.group("discriminator", trunks, "discriminators")
+        encoders = self.group("encoder", table.get("encoders", {}), "encoders")
         generator = self.component("generator", table.get("generator", {}), "generator")
-        losses = self._group("loss", table.get("losses", {}), "losses")
-        metrics = self._group("metric", table.get("metrics", {}), "metrics")
+        losses = self.group("loss", table.get("losses", {}), "losses")
+        metrics = self.group("metric", table.get("metrics", {}), "metrics")
         training_table = self._table(table.get("training", {}), "training")
         training = self.options(Training, training_table, "training")
         if self.problems or not (data and generator and training):

@@ -110,6 +110,12 @@ def _flat(table: Table, prefix: str = "") -> Iterator[tuple[str, object]]:
             yield prefix + key, value
 
 
+def defining_settings(table: Table) -> Table:
+    """By dotted path, the settings of a recipe that decide what it learns."""
+    free = tuple(key for key in _MAY_CHANGE if key != "training.steps")
+    return {key: value for key, value in _flat(table) if not key.startswith(free)}
+
+
 def _at_default(recipe: Recipe) -> Iterator[str]:
     tables = [("data", recipe.data), ("training", recipe.training)]
     for path, options in [*tables, *((path, each.options) for path, each in recipe.components())]:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from glyphforge.corpus import Corpus
-from glyphforge.devices import choose_precision, keep_freed_memory
+from glyphforge.devices import choose_precision, keep_freed_memory, seed_torch
 from glyphforge.errors import GlyphforgeError
 from glyphforge.kernels import rearrange_convolutions
 from glyphforge.networks import Networks
@@ -30,16 +30,10 @@ def learning_rate_factor(step: int, training: Training) -> float:
     return min(1.0, (training.steps - step) / falling) if falling else 1.0
 
 
-def _seed_torch(seed: int, step: int, device: torch.device, rank: int = 0) -> None:
+def _seed_step(seed: int, step: int, device: torch.device, rank: int = 0) -> None:
     """A plugin's own random draws then need no saved state to resume exactly."""
     mixed = int(np.random.SeedSequence([seed, step, 1 + rank]).generate_state(1)[0])
-    # torch.manual_seed is slow, and would reseed GPUs that are not this run's.
-    torch.default_generator.manual_seed(mixed)
-    if device.type == "cuda":
-        with torch.cuda.device(device):
-            torch.cuda.manual_seed(mixed)
-    elif device.type == "mps":
-        torch.mps.manual_seed(mixed)
+    seed_torch(mixed, device)
 
 
 def _prefixed(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
@@ -64,7 +58,7 @@ class Trainer:
         self.training, self.device = recipe.training, device
         self.precision = choose_precision(self.training.precision, device)
         self.steps_done = 0
-        _seed_torch(self.training.seed, 0, device)
+        _seed_step(self.training.seed, 0, device)
         self.networks = Networks(recipe, corpus.context())
         self.networks.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.average = copy.deepcopy(self.networks.writer).requires_grad_(False).eval()
@@ -105,7 +99,7 @@ class Trainer:
 
     def prepare(self) -> None:
         """The host's part of a step, which writes to static buffers."""
-        _seed_torch(self.training.seed, self.steps_done + 1, self.device, self.ranks.rank)
+        _seed_step(self.training.seed, self.steps_done + 1, self.device, self.ranks.rank)
         self.sampler.draw(self.steps_done)
         for optimizer in self.optimizers.values():
             optimizer.scale_rate(learning_rate_factor(self.steps_done, self.training))

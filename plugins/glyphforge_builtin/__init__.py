@@ -6,6 +6,7 @@ from glyphforge import Component, Kind, hookimpl
 _COMPONENTS: dict[Kind, list[tuple[str, str, str]]] = {
     "dataset": [
         ("font", "datasets.font:FontDataset", "Any text, drawn from a font"),
+        ("fonts", "datasets.fonts:FontsDataset", "A folder of fonts, each as a style"),
         ("folder", "datasets.folder:FolderDataset", "A folder of labelled images"),
         ("gnt", "datasets.gnt:GntDataset", "Handwritten hanzi in CASIA's .gnt files"),
         ("pairs", "datasets.pairs:PairsDataset", "One half of zi2zi's side-by-side images"),
@@ -18,6 +19,8 @@ _COMPONENTS: dict[Kind, list[tuple[str, str, str]]] = {
     "generator": [
         ("resnet", "generators.resnet:ResNet", "The residual generator of CycleGAN and StrokeGAN"),
         ("warp", "generators.warp:Warp", "Moves the source's strokes, then restyles them"),
+        ("unet", "generators.unet:UNet", "zi2zi's U-Net, with an embedding for each style"),
+        ("ctt", "generators.unet:Ctt", "A CTT-style encoder-decoder with skips"),
         ("ligature", "generators.ligature:Ligature", "The ligature paper's generator"),
         ("draft-warp", "generators.ligature:DraftWarp", "Drafts a ligature, then warps it"),
     ],
@@ -31,6 +34,7 @@ _COMPONENTS: dict[Kind, list[tuple[str, str, str]]] = {
         ("code", "heads:CodeHead", "Reconstructs an encoder's code"),
         ("text", "heads:TextHead", "Scores an image as a real one of its text"),
         ("style", "heads:StyleHead", "Scores each patch as a real one by its writer"),
+        ("category", "heads:CategoryHead", "Tells which style an image is in"),
     ],
     "loss": [
         ("adversarial", "losses.adversarial:Adversarial", "Real against fake, in four forms"),
@@ -40,6 +44,9 @@ _COMPONENTS: dict[Kind, list[tuple[str, str, str]]] = {
         ("identity", "losses.cycle:Identity", "L1 after translating a target image"),
         ("stroke-l2", "losses.stroke:StrokeL2", "L2 between a code head and the true code"),
         ("pixel", "losses.pixels:Pixel", "L1 to the real image, on paired rows"),
+        ("pixel-cross-entropy", "losses.pixels:PixelCrossEntropy", "Ink or paper, on paired rows"),
+        ("constancy", "losses.zi2zi:Constancy", "The output must encode as its source does"),
+        ("style-category", "losses.zi2zi:StyleCategory", "Cross-entropy of a category head"),
         ("registered-pixel", "losses.registered:RegisteredPixel", "L1 after lining a pair up"),
         ("haze", "losses.pixels:Haze", "Faint ink that touches no stroke"),
         ("exemplar", "losses.pixels:Exemplar", "Matches a draft to its text's most typical image"),
@@ -59,6 +66,16 @@ _COMPONENTS: dict[Kind, list[tuple[str, str, str]]] = {
         ("specks", "metrics.pixels:Specks", "The share of images with a stray speck"),
         ("sharpness", "metrics.pixels:Sharpness", "How steep the edges of strokes are"),
         ("diversity", "metrics.pixels:Diversity", "How much images of one text differ"),
+        ("collapse", "metrics.collapse:Collapse", "The share of texts that look like another"),
+        (
+            "stroke-error",
+            "metrics.stroke_error:StrokeError",
+            "Missing and extra strokes, estimated",
+        ),
+        ("cer", "metrics.reader:CharacterError", "Character error by a recogniser of real images"),
+        ("fid", "metrics.distances:Fid", "Fréchet Inception Distance to real images"),
+        ("kid", "metrics.distances:Kid", "Kernel Inception Distance to real images"),
+        ("geometry-score", "metrics.geometry:GeometryScore", "Topological distance to real images"),
     ],
 }
 

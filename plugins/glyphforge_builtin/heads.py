@@ -53,6 +53,12 @@ class LinearHead(Head):
 
 
 @frozen(kw_only=True)
+class CategoryHead(Head):
+    def build(self, context: Context) -> nn.Module:
+        return Projection(context, (max(1, len(context.styles)),))
+
+
+@frozen(kw_only=True)
 class CodeHead(Head):
     encoder: EncoderName
     """The encoder whose code it reconstructs."""

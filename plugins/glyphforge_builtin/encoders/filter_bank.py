@@ -18,14 +18,24 @@ class FilterBankModule(nn.Module):
         super().__init__()
         self.max_letters, self.noise_gain = options.max_letters, options.noise_gain
         keys = max(1, len(context.alphabet)) * (_FORMS if options.joining_forms else 1)
+        self.first_spare = keys if options.centred else None
+        keys += options.max_letters * options.centred
         filters = torch.randn(keys, context.noise_size, options.width) / context.noise_size**0.5
         self.filters = nn.Parameter(filters)
         self.constant = nn.Parameter(torch.randn(keys, options.width)) if options.constant else None
 
+    def _centred(self, slots: Tensor, first_spare: int) -> Tensor:
+        places = torch.arange(self.max_letters, device=slots.device)
+        shift = (slots == PADDING).sum(dim=1, keepdim=True) // 2
+        moved = slots.gather(1, (places + shift) % self.max_letters)
+        return torch.where(moved == PADDING, first_spare + places, moved)
+
     def forward(self, tokens: Tensor, noise: Tensor) -> Tensor:
-        """`(n, max_letters, width)`, from left to right: the first letter is the last slot."""
+        """`(n, max_letters, width)`, from left to right: the first letter is the rightmost."""
         missing = self.max_letters - tokens.shape[1]
         slots = nn.functional.pad(tokens, (0, missing), value=PADDING).flip(1)
+        if self.first_spare is not None:
+            slots = self._centred(slots, self.first_spare)
         # Multiplying first and gathering afterwards avoids a copy of the filters for every row.
         vectors = rearrange((self.noise_gain * noise) @ self.filters, "key n width -> n key width")
         if self.constant is not None:
@@ -45,6 +55,9 @@ class FilterBank(Encoder):
     """Give a letter's isolated, initial, medial and final forms a filter each."""
     constant: bool = False
     """Add a learned vector that no noise scales, so that a letter is plain to tell."""
+    centred: bool = False
+    """Put the letters in the middle slots, and give each spare slot a filter of its own. Otherwise
+    spare slots are zeros, from which a convolutional generator can draw nothing."""
     noise_gain: float = field(default=1.0, validator=validators.ge(0))
 
     def tokenize(self, text: str, context: Context) -> Sequence[int]:

@@ -22,6 +22,16 @@ class Pixel(Loss):
 
 
 @frozen(kw_only=True)
+class PixelCrossEntropy(Loss):
+    needs = ("pairs",)
+    reads_extras = ("logits",)
+
+    def generator_term(self, p: Pass) -> Tensor:
+        logits, wanted = p.output.extras["logits"][: p.paired], coverage(p.real[: p.paired])
+        return functional.binary_cross_entropy_with_logits(logits, wanted)
+
+
+@frozen(kw_only=True)
 class Haze(Loss):
     """A critic hardly sees faint specks, and a cycle loss likes to hide information in them.
 

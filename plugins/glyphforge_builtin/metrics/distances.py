@@ -59,7 +59,7 @@ class _InceptionDistance(Metric):
 
     def score(self, images: Images, evidence: Evidence) -> float:
         row, reference = row_and_reference(images, evidence, _FEWEST, self.samples)
-        extractor = evidence.cached(
+        extractor = evidence.shared.cached(
             ("inception", self.weights, self.precision),
             lambda: Extractor(self.weights, evidence.device, self.precision),
         )

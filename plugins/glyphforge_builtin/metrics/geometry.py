@@ -107,7 +107,7 @@ class GeometryScore(Metric):
                 seed=evidence.seed,
             )
 
-        real = evidence.cached((self, len(reference)), lambda: living_times(reference))
+        real = evidence.shared.cached((self, len(reference)), lambda: living_times(reference))
         ours, counts = living_times(row), np.arange(len(real))
         return Score(
             np.square(ours - real)[: self.hole_limit].sum(),

@@ -11,7 +11,7 @@ from attrs import frozen
 from einops import repeat
 from PIL import Image
 
-from glyphforge import Evidence, Images, Ink, Metric, NotJudged
+from glyphforge import Evidence, Images, Ink, Metric, NotJudged, Score
 
 _MODEL = "PP-OCRv6_rec_small.onnx"
 _HEIGHT, _WIDTH, _BATCH = 48, 64, 8
@@ -93,9 +93,9 @@ class Ocr(Metric):
     def score(self, images: Images, evidence: Evidence) -> float:
         if not any(text and _is_ideograph(text) for text in images.texts):
             raise NotJudged("the OCR model reads only labelled hanzi")
-        readable = evidence.cached("ocr-readable", lambda: _readable_texts(evidence))
+        readable = evidence.shared.cached("ocr-readable", lambda: _readable_texts(evidence))
         correct = _read_correctly(images, evidence)
         judged = [ok for ok, text in zip(correct, images.texts, strict=True) if text in readable]
         if not judged:
             raise NotJudged("the OCR model reads neither the real nor the source glyphs")
-        return float(np.mean(judged))
+        return Score(float(np.mean(judged)), samples=len(judged), weights=_MODEL)

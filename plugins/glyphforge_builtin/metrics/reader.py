@@ -1,4 +1,4 @@
-"""Content accuracy for scripts that have no usable pretrained OCR model."""
+"""Content accuracy and character error for scripts that have no usable pretrained OCR model."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,12 +7,25 @@ import numpy as np
 from attrs import field, frozen
 from PIL import Image
 
-from glyphforge import Evidence, FilePath, Images, Ink, Metric, NotJudged, between
+from glyphforge import Evidence, FilePath, Images, Ink, Metric, NotJudged, Score, between
 from glyphforge_builtin.datasets.folder import FolderImages
+from glyphforge_builtin.metrics.augmentation import augmented
 from glyphforge_builtin.metrics.classifier import Classifier
+from glyphforge_builtin.metrics.recogniser import Recogniser, Shape
 
 _FEWEST_EXAMPLES = 4
 _LEAST_ON_REAL = 0.8
+_MOST_ERROR_ON_REAL = 0.5
+
+
+def _trained_here(real: Images, steps: int) -> str:
+    return f"trained here for {steps} steps on {len(real)} real images"
+
+
+def _real_images(evidence: Evidence, reference: FilePath | None) -> Images:
+    if not reference:
+        return evidence.other_real
+    return FolderImages(Path(reference), None).load(evidence.corpus.recipe.data.frame())
 
 
 class Reader:
@@ -23,7 +36,7 @@ class Reader:
         rows = {t: r for t, r in real.rows_by_text().items() if len(r) >= _FEWEST_EXAMPLES}
         if len(rows) < 2:
             raise NotJudged(f"its reader needs {_FEWEST_EXAMPLES} real images of two or more texts")
-        self.texts = list(rows)
+        self.texts, self.weights = list(rows), _trained_here(real, steps)
         inks = self._fitted([real.inks[row] for each in rows.values() for row in each])
         labels = [label for label, each in enumerate(rows.values()) for _ in each]
         self.classifier = Classifier(inks, labels, width, steps=steps, jitter=0.1, keep_layout=True)
@@ -40,7 +53,8 @@ class Reader:
         if not known:
             raise NotJudged(f"no scored text has {_FEWEST_EXAMPLES} real images to learn it from")
         readings = self.read(known.inks)
-        return float(np.mean([a == b for a, b in zip(readings, known.texts, strict=True)]))
+        right = [a == b for a, b in zip(readings, known.texts, strict=True)]
+        return Score(float(np.mean(right)), samples=len(right), weights=self.weights)
 
     def read(self, inks: Sequence[Ink]) -> list[str]:
         return [self.texts[label] for label in self.classifier.classify(self._fitted(inks))]
@@ -56,10 +70,8 @@ class ReaderAccuracy(Metric):
     """The reader's training steps."""
 
     def _train(self, evidence: Evidence) -> Reader:
-        recipe, real = evidence.corpus.recipe, evidence.other_real
-        if self.reference:
-            real = FolderImages(Path(self.reference), None).load(recipe.data.frame())
-        return Reader(real, recipe.context().width, self.steps)
+        width = evidence.corpus.recipe.context().width
+        return Reader(_real_images(evidence, self.reference), width, self.steps)
 
     def score(self, images: Images, evidence: Evidence) -> float:
         long = images.select(
@@ -67,10 +79,42 @@ class ReaderAccuracy(Metric):
         )
         if not long:
             raise NotJudged(f"no scored text has {self.min_letters} or more letters")
-        reader = evidence.cached(
+        reader = evidence.shared.cached(
             ("reader", self.reference, self.steps), lambda: self._train(evidence)
         )
-        on_real = evidence.cached((reader, "real"), lambda: reader.accuracy(evidence.real))
+        on_real = evidence.shared.cached((reader, "real"), lambda: reader.accuracy(evidence.real))
         if on_real < _LEAST_ON_REAL:
             raise NotJudged(f"its reader gets only {on_real:.0%} of real images right")
         return reader.accuracy(long)
+
+
+@frozen(kw_only=True)
+class CharacterError(Metric):
+    """Edits over true characters, by the ligature paper's recogniser. It has no lexicon."""
+
+    reference: FilePath | None = None
+    """A folder of real images to train it on. By default, the target's unscored ones."""
+    steps: int = field(default=1500, validator=between(10, 10**6))
+    """The recogniser's training steps."""
+    height: int = field(default=32, validator=between(16, 256))
+    """The height at which it sees images. The paper's is 64."""
+    channels: int = field(default=16, validator=between(1, 128))
+    """Channels of its first layer. The last, and each GRU, have four times as many."""
+
+    def _train(self, evidence: Evidence) -> tuple[Recogniser, str]:
+        real = _real_images(evidence, self.reference)
+        if not (any(real.texts) and any(evidence.real.texts)):
+            raise NotJudged("its recogniser needs labelled real images, to learn and to check on")
+        shape = Shape.to_hold(real, self.height, self.channels)
+        recogniser = Recogniser(real, shape, self.steps, augmented, evidence.device)
+        return recogniser, _trained_here(real, self.steps)
+
+    def score(self, images: Images, evidence: Evidence) -> float:
+        if not any(images.texts):
+            raise NotJudged("the images have no labels")
+        recogniser, weights = evidence.shared.cached(self, lambda: self._train(evidence))
+        on_real = evidence.shared.cached(recogniser, lambda: recogniser.error_rate(evidence.real))
+        if on_real > _MOST_ERROR_ON_REAL:
+            raise NotJudged(f"its recogniser has a character error of {on_real:.0%} on real images")
+        samples = sum(map(bool, images.texts))
+        return Score(recogniser.error_rate(images), samples=samples, weights=weights)

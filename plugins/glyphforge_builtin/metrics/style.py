@@ -3,31 +3,43 @@
 import numpy as np
 from attrs import frozen
 
-from glyphforge import Evidence, Images, Metric, NotJudged, at_every_weight
+from glyphforge import Evidence, Images, Metric, NotJudged, Score, at_every_weight
 from glyphforge_builtin.metrics.classifier import Classifier
 
 _SOURCE_TEXTS = 300
 _MOST_REAL = 4000
+_STEPS = 400
 
 
 def _spread(images: Images, most: int) -> Images:
     return images.select(range(0, len(images), -(-len(images) // most)))
 
 
-def _train_judge(evidence: Evidence) -> Classifier:
-    """The target against the source at every stroke weight, so weight alone never passes."""
+def _train_judge(evidence: Evidence, styles: list[str | None]) -> Classifier:
+    """The target against the source at every stroke weight, so weight alone never passes.
+
+    Class 0 is the source. The target is one class for each of `styles`, or with none, class 1.
+    """
     source = evidence.corpus.source
     if not source or not evidence.other_real:
         raise NotJudged("it needs source and target images to train its classifier on")
-    real = _spread(evidence.other_real, _MOST_REAL).inks
+    real = _spread(evidence.other_real, _MOST_REAL)
     others = [ink for each in _spread(source, _SOURCE_TEXTS).inks for ink in at_every_weight(each)]
-    labels = [1] * len(real) + [0] * len(others)
+    labels = [1 + styles.index(s) if styles else 1 for s in real.styles] + [0] * len(others)
     width = evidence.corpus.recipe.context().width
-    return Classifier(real + others, labels, width, steps=400, jitter=0.06)
+    return Classifier(real.inks + others, labels, width, steps=_STEPS, jitter=0.06)
 
 
 @frozen(kw_only=True)
 class Style(Metric):
+    by_style: bool = False
+    """Where the target has several styles, an image must be taken for the one that it claims."""
+
     def score(self, images: Images, evidence: Evidence) -> float:
-        judge = evidence.cached("style-judge", lambda: _train_judge(evidence))
-        return float(np.mean(judge.classify(images.inks)))
+        styles = list(dict.fromkeys(evidence.other_real.styles)) if self.by_style else []
+        judge = evidence.shared.cached(("style", *styles), lambda: _train_judge(evidence, styles))
+        right = [
+            found == 1 + styles.index(style) if style in styles else found > 0
+            for found, style in zip(judge.classify(images.inks), images.styles, strict=True)
+        ]
+        return Score(float(np.mean(right)), weights=f"trained here for {_STEPS} steps")

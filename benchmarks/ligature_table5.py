@@ -1,0 +1,176 @@
+"""The ligature paper's Table 5: does generated handwriting lower a recogniser's character error?
+
+    python benchmarks/ligature_table5.py --words FOLDER --jobs 2
+
+FOLDER holds your own words or lines, labelled with their text and writer. The GANs and the
+recogniser learn from the training writers alone. The same command continues where it stopped.
+"""
+
+import argparse
+import math
+import shutil
+import sys
+from itertools import product
+from pathlib import Path
+
+import torch
+from attrs import frozen
+from experiment import (
+    Result,
+    Training,
+    cell,
+    in_parallel,
+    parser_for,
+    remembered,
+    report,
+    start,
+    table,
+)
+from glyphforge_builtin.datasets.distorted import DistortedFont
+from glyphforge_builtin.datasets.folder import FolderImages
+from glyphforge_builtin.metrics.augmentation import augmented
+from glyphforge_builtin.metrics.recogniser import Recogniser, Shape
+from writers import TRAINING_WRITERS, split_by_writer
+
+from glyphforge import Images, Model, load_model, segment
+from glyphforge.devices import choose_device, keep_freed_memory
+from glyphforge.generation.formats import as_picture
+from glyphforge.images import fingerprint
+from glyphforge.report.sheets import contact_sheet
+
+SEEDS = (0, 1, 2)
+ADDED = {
+    "nothing": "real images alone",
+    "generated": "plus `handwriting` samples",
+    "font": "plus distorted font renderings",
+    "paper": "plus WGAN-GP ligatures, 50 a class",
+}
+ADDED_PER_REAL = 2
+PAPER_SAMPLES = 50
+# The recogniser's height, channels and steps. Every row has the same number of steps.
+RECOGNISER = {"cpu": (32, 16, 1200), "paper": (64, 64, 20000)}
+
+
+def drawn(model: Model, texts: list[str], count: int, seed: int) -> Images:
+    images = Images()
+    for each in model.draw(texts, count=count, seed=seed):
+        if each.ink is not None:
+            images.add(each.ink, each.text)
+    return images
+
+
+@frozen
+class Trial:
+    """One recogniser, trained on one mix of images and tested on the other writers."""
+
+    added: str
+    augment: bool
+    seed: int
+    handwriting: Path
+    ligatures: Path
+    writers: tuple[Path, Path]
+
+    def extra(self, real: Images, device: str) -> Images:
+        if self.added == "nothing":
+            return Images()
+        if self.added == "paper":
+            model = load_model(self.ligatures, device=device)
+            return drawn(model, sorted(model.trained_texts or ()), PAPER_SAMPLES, self.seed)
+        model, texts = load_model(self.handwriting, device=device), list(real.rows_by_text())
+        count = math.ceil(ADDED_PER_REAL * len(real) / len(texts))
+        if self.added == "generated":
+            return drawn(model, texts, count, self.seed)
+        # The model's own template at its own width, so that only the learning is missing.
+        template = model.header["recipe"]["data"]["source"]
+        font = {key: template[key] for key in ("path", "face", "instance") if key in template}
+        return DistortedFont(**font, samples=min(count, 1000)).build().load(model.frame, texts)
+
+    def images(self, device: str) -> tuple[Images, Images, Images]:
+        frame = load_model(self.handwriting, device="cpu").recipe.data.frame()
+        real, test = (FolderImages(folder, None).load(frame) for folder in self.writers)
+        return real, self.extra(real, device), test
+
+    def __call__(self, options: argparse.Namespace) -> Result:
+        real, extra, test = self.images(options.device)
+        height, channels, steps = RECOGNISER[options.size]
+        shape, steps = Shape.to_hold(real, height, channels), options.steps or steps
+        name = f"{self.added}{'-augmented' * self.augment}-{self.seed}"
+
+        def error() -> float:
+            print(f"Training the recogniser {name}", file=sys.stderr)
+            keep_freed_memory()
+            torch.manual_seed(self.seed)
+            augment, device = augmented if self.augment else None, choose_device(options.device)
+            return Recogniser(real + extra, shape, steps, augment, device).error_rate(test)
+
+        file = self.handwriting.with_name("recognisers") / f"{name}.json"
+        cer = remembered(file, [fingerprint([real, extra, test]), shape, steps], error)
+        trial = {"added": self.added, "augmented": self.augment, "seed": self.seed, "cer": cer}
+        return trial | {"steps": steps, "real": len(real), "extra": len(extra), "test": len(test)}
+
+
+def cut_ligatures(words: Path, out: Path, language: str) -> Path:
+    shutil.rmtree(out, ignore_errors=True)
+    segment(words, out, language=language)
+    return out
+
+
+def draw_sheet(trials: list[Trial], file: Path) -> None:
+    """Rows of real, generated and font images of the same few texts."""
+    rows = []
+    for trial in trials:
+        if trial.added in ("generated", "font") and not trial.augment and trial.seed == SEEDS[0]:
+            real, extra, _ = trial.images("cpu")
+            texts = list(extra.rows_by_text())[:10]
+            rows.append(extra.first_of(texts).inks)
+    as_picture(contact_sheet([real.first_of(texts).inks, *rows])).save(file)
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    parser.add_argument("--words", type=Path, required=True, help="the labelled folder")
+    parser.add_argument("--language", default="", help="ur for Urdu")
+    parser.add_argument("--template", help="the font that `handwriting` starts from")
+    parser.add_argument("--training-writers", type=int, default=TRAINING_WRITERS)
+    parser.add_argument("--test-writers", type=int, default=20)
+    options = parser.parse_args()
+    folder = options.out / options.size / "handwriting"
+    writers = split_by_writer(options.words, folder, options.training_writers, options.test_writers)
+    cut = cut_ligatures(writers[0], folder / "cut-ligatures", options.language)
+    settings = {"data.held_out": 0.0, "data.language": options.language}
+    wgan_gp = f"{'paper/' * (options.size == 'paper')}ligature-wgan-gp"
+    runs = {
+        seed: (
+            Training(
+                "handwriting",
+                folder / f"words-{seed}",
+                seed,
+                options.template,
+                writers[0],
+                settings,
+            ),
+            Training(wgan_gp, folder / f"wgan-gp-{seed}", seed, None, cut, settings),
+        )
+        for seed in SEEDS
+    }
+    in_parallel((run for pair in runs.values() for run in pair), options)
+    trials = [
+        Trial(added, augment, seed, runs[seed][0].folder, runs[seed][1].folder, writers)
+        for added, augment, seed in product(ADDED, (False, True), SEEDS)
+    ]
+    results = in_parallel(trials, options)
+    draw_sheet(trials, folder.with_name("added-words.png"))
+    errors = {(t.added, t.augment, t.seed): r["cer"] for t, r in zip(trials, results, strict=True)}
+
+    def cells(added: str, augment: bool) -> list[str]:
+        ours, alone = ([errors[row, augment, s] for s in SEEDS] for row in (added, "nothing"))
+        changes = [a / b - 1 if b else None for a, b in zip(ours, alone, strict=True)]
+        return [cell(ours, digits=2), "" if added == "nothing" else cell(changes, digits=0)]
+
+    rows = [[title, *cells(added, False), *cells(added, True)] for added, title in ADDED.items()]
+    header = ["Training images", "CER %", "Change %", "CER %, augmented", "Change %"]
+    report("ligature_table5", results, [table(header, rows)], options)
+
+
+if __name__ == "__main__":
+    start(main)

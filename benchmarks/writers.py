@@ -1,0 +1,36 @@
+"""Splitting labelled handwriting by writer."""
+
+import json
+import shutil
+from pathlib import Path
+
+from glyphforge import GlyphforgeError
+from glyphforge.errors import counted
+from glyphforge.reading.labels import scan_folder
+
+TRAINING_WRITERS = 6
+
+
+def split_by_writer(
+    words: Path, out: Path, training: int = TRAINING_WRITERS, others: int | None = None
+) -> tuple[Path, Path]:
+    """Copies of the last writers' images by name, and of those before them, by default all."""
+    entries = [entry for entry in scan_folder(words).entries if entry.style and entry.text]
+    writers = sorted({entry.style for entry in entries if entry.style}, reverse=True)
+    if len(writers) < training + (others or 1):
+        raise GlyphforgeError(
+            f"{words} has {counted(len(writers), 'writer')}, and {training} + {others or 1} are "
+            "needed. Its labels must have a writer column."
+        )
+    folders = out / "training-writers", out / "other-writers"
+    groups = writers[:training], writers[training:][:others]
+    for folder, group in zip(folders, groups, strict=True):
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        rows = []
+        for index, entry in enumerate(each for each in entries if each.style in group):
+            name = f"{index:07d}{entry.path.suffix}"
+            shutil.copyfile(entry.path, folder / name)
+            rows.append(json.dumps({"file_name": name, "text": entry.text, "writer": entry.style}))
+        (folder / "metadata.jsonl").write_text("\n".join(rows), encoding="utf-8")
+    return folders

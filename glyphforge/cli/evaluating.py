@@ -1,0 +1,151 @@
+"""Commands that judge generated images."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from attrs import asdict
+from typer import Argument, Option
+
+import glyphforge
+from glyphforge.cli.options import (
+    AllowImport,
+    Device,
+    Json,
+    Source,
+    Target,
+    print_json,
+    print_rows,
+)
+from glyphforge.console import log
+from glyphforge.errors import counted
+
+if TYPE_CHECKING:
+    from glyphforge.evaluation.scoring import Evaluation
+
+Runs = Annotated[
+    list[Path], Argument(help="Run folders, model files or folders of labelled images.")
+]
+FolderRecipe = Annotated[
+    str | None,
+    Option(help="For folders without a run: the recipe whose frame and metrics to use."),
+]
+
+
+def _rows(results: Sequence[Evaluation]) -> Iterator[list[str]]:
+    """A table for results on one data: the runs, the means over seeds, then the references."""
+    from glyphforge.evaluation.scoring import shown
+
+    names = list(dict.fromkeys(name for result in results for name in result.metrics))
+    yield ["", "step", *names]
+    for result in results:
+        values = [shown(result.metrics[n]) if n in result.metrics else "" for n in names]
+        yield [str(result.run), "" if result.step is None else f"{result.step:,}", *values]
+    for index, result in enumerate(results):
+        seeds = result.over_seeds
+        if seeds and not any(earlier.over_seeds is seeds for earlier in results[:index]):
+            values = [
+                shown(seeds.mean[n], seeds.spread[n]) if n in seeds.mean else "" for n in names
+            ]
+            yield [f"{len(seeds.seeds)} seeds like {result.run}", "", *values]
+    for row in ("real", "control"):
+        known = {n: v for result in results[::-1] for n, v in result.rows.get(row, {}).items()}
+        if known:
+            yield [row, "", *(shown(known[name]) if name in known else "" for name in names)]
+
+
+def evaluate(
+    runs: Runs,
+    as_json: Json = False,
+    metric: Annotated[
+        list[str] | None,
+        Option(help="One more metric: a name such as fid, or NAME={use=..., options}."),
+    ] = None,
+    source: Source = None,
+    target: Target = None,
+    recipe: FolderRecipe = None,
+    seed: Annotated[int, Option(help="The seed of the samples and the judges.")] = 0,
+    device: Device = "auto",
+    allow_import: AllowImport = None,
+) -> None:
+    """Score runs and image folders side by side, beside the real target and the control."""
+    from glyphforge.evaluation.comparing import metric_table
+    from glyphforge.recipe.loading import parse_setting
+
+    results = glyphforge.compare(
+        runs,
+        source=source,
+        target=target,
+        metrics=dict(parse_setting(m) if "=" in m else metric_table(m) for m in metric or ()),
+        recipe=recipe,
+        seed=seed,
+        device=device,
+        allow_import=allow_import or (),
+    )
+    for result in results:
+        for note in result.notes:
+            log.warning("%s: %s", result.run, note)
+    if as_json:
+        print_json([result.as_json() for result in results])
+        return
+    for index, data in enumerate(dict.fromkeys(result.data for result in results)):
+        alike = [result for result in results if result.data == data]
+        widest = max(alike, key=lambda result: result.texts)
+        print("\n" * bool(index) + f"On {widest.scope}, against {widest.target}:")
+        print_rows(_rows(alike))
+
+
+def reading_test(
+    runs: Runs,
+    out: Annotated[Path, Option(help="A new or empty folder for the pages and their key.")],
+    readers: Annotated[int, Option(help="How many pages to make, one for each reader.")] = 5,
+    count: Annotated[int, Option(help="The most images on a page.")] = 100,
+    source: Source = None,
+    target: Target = None,
+    recipe: FolderRecipe = None,
+    seed: Annotated[int, Option(help="The seed of the samples and their order.")] = 0,
+    device: Device = "auto",
+    allow_import: AllowImport = None,
+) -> None:
+    """Make blind, shuffled pages on which people read generated and real images."""
+    pages = glyphforge.reading_test(
+        runs,
+        out,
+        readers=readers,
+        count=count,
+        source=source,
+        target=target,
+        recipe=recipe,
+        seed=seed,
+        device=device,
+        allow_import=allow_import or (),
+    )
+    print(*pages, sep="\n")
+    log.info("Send each reader one page. Keep %s to yourself.", out / "key.json")
+
+
+def score_answers(
+    test: Annotated[Path, Argument(help="The folder that reading-test made.")],
+    answers: Annotated[list[Path], Argument(help="The files that readers sent back.")],
+    as_json: Json = False,
+) -> None:
+    """Give recognition accuracy from the answers to a reading test."""
+    from glyphforge.evaluation.scoring import shown
+
+    results = glyphforge.score_answers(test, answers)
+    if as_json:
+        print_json([asdict(result) for result in results])
+        return
+    header = ["", "recognition_accuracy", "from", "unanswered"]
+    rows = [
+        [
+            each.name,
+            shown(each.recognition_accuracy, each.spread),
+            f"{counted(each.answers, 'answer')} by {counted(each.readers, 'reader')}",
+            f"{each.unanswered:,}",
+        ]
+        for each in results
+    ]
+    print_rows([header, *rows])

@@ -1,0 +1,157 @@
+"""CycleGAN, zi2zi and the CTT-style recipe, and several fonts in one model."""
+
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from fontTools import subset
+from fontTools.ttLib import TTFont
+from glyphforge_builtin.datasets.fonts import FontsDataset
+from glyphforge_builtin.losses.pixels import PixelCrossEntropy
+from glyphforge_builtin.losses.zi2zi import Constancy, StyleCategory
+from glyphforge_builtin.metrics.pixels import L1
+from glyphforge_builtin.metrics.style import Style
+from test_strokegan import conv_shapes
+from tiny import HANZI, TINY, tiny_trainer
+
+import glyphforge
+from glyphforge import GlyphforgeError, Inputs, Output, Pass, load_recipe
+from glyphforge.corpus import load_corpus
+from glyphforge.evaluation.gathering import choose_references, gather_evidence
+from glyphforge.networks import Networks
+from glyphforge.reading.fonts import font_file
+from glyphforge.testing import check_component
+
+FEW = {"data.target.charset": "", "data.held_out": 0.25}
+
+
+@pytest.fixture(scope="module")
+def fonts(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("fonts")
+    for name, bundled in (("kai", "kai"), ("黑体", "noto-sans-sc")):
+        font, cutter = TTFont(font_file(f"bundled:{bundled}")), subset.Subsetter()
+        cutter.populate(text=HANZI)
+        cutter.subset(font)
+        font.save(folder / f"{name}.TTF")
+    (folder / "OFL.txt").write_text("A licence", encoding="utf-8")
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("cyclegan", "strokegan"),
+    [("cyclegan", "strokegan-resnet"), ("paper/cyclegan", "paper/strokegan")],
+)
+def test_cyclegan_is_strokegan_less_its_stroke_code(cyclegan, strokegan):
+    table = load_recipe(strokegan).table()
+    del table["encoders"]["strokes"], table["losses"]["stroke"]
+    del table["discriminators"]["main"]["heads"]["strokes"]
+    assert load_recipe(cyclegan).table() == table
+
+
+@torch.no_grad()
+def generator_shapes(name):
+    recipe = load_recipe(name)
+    context = recipe.context(styles="ab")
+    generator = recipe.generator.options.build(context).eval()
+    image = torch.zeros(1, context.channels, context.size, context.size)
+    inputs = Inputs(image=image, code=None, style=torch.tensor([1]), noise=torch.zeros(1, 1))
+    return generator, conv_shapes(generator, lambda: generator(inputs))
+
+
+def test_zi2zi_has_its_published_layers():
+    generator, shapes = generator_shapes("paper/zi2zi")
+    widths = [64, 128, 256, 512, 512, 512, 512, 512]
+    down = [(5, 2, width, 128 >> level, 128 >> level) for level, width in enumerate(widths)]
+    assert shapes == [*down, *down[-2::-1], (5, 2, 3, 256, 256)]
+    assert generator.styles.weight.shape == (2, 128)
+    losses = load_recipe("paper/zi2zi").losses
+    assert (losses["pixel"].options.weight, losses["constancy"].options.weight) == (100, 15)
+
+
+def test_ctt_has_eight_encoder_layers_of_alternating_stride():
+    _, shapes = generator_shapes("paper/ctt")
+    assert [shape[:3] for shape in shapes[:8]] == [
+        (3, stride, width) for width in (64, 128, 256, 512) for stride in (1, 2)
+    ]
+    assert shapes[-1] == (3, 1, 1, 128, 128)
+
+
+def first_pass(trainer):
+    trainer.prepare()
+    return Pass(trainer.networks, trainer.sampler.batch(0))
+
+
+def test_constancy_is_zero_for_a_copy_and_leaves_running_statistics(glyph_folder):
+    p = first_pass(tiny_trainer(glyph_folder, recipe="zi2zi"))
+    output = p.output
+    before = [buffer.clone() for buffer in p.networks.writer.buffers()]
+    assert Constancy().generator_term(p) > 0
+    torch.testing.assert_close(list(p.networks.writer.buffers()), before, rtol=0, atol=0)
+    p._cache["output"] = Output(p.given, output.extras)
+    assert Constancy().generator_term(p) == 0
+
+
+def test_pixel_cross_entropy_of_an_undecided_image_is_log_2(glyph_folder):
+    p = first_pass(tiny_trainer(glyph_folder, recipe="ctt"))
+    p._cache["output"] = Output(p.real, {"logits": torch.zeros_like(p.real)})
+    assert PixelCrossEntropy().generator_term(p) == pytest.approx(np.log(2))
+
+
+def test_the_category_loss_asks_for_the_targets_style(fonts):
+    p = first_pass(tiny_trainer(fonts, FEW | {"training.batch_size": 8}, "zi2zi"))
+    assert set(p.target.style.tolist()) == {0, 1}
+    sure = 50.0 * torch.nn.functional.one_hot(p.target.style)
+    p._cache |= {("category", True): sure, ("category", False): 50 - sure}
+    assert StyleCategory().generator_term(p) == pytest.approx(50)
+    assert StyleCategory().discriminator_term(p) == pytest.approx(25)
+
+
+def test_zi2zi_learns_a_folder_of_fonts_as_styles(fonts, tmp_path):
+    assert load_recipe("zi2zi", target=fonts).target.options.charset == "gb2312-1"
+    run = glyphforge.run("zi2zi", target=fonts, out=tmp_path, settings=TINY | FEW)
+    model = glyphforge.load_model(run.folder)
+    assert model.context.styles == ("kai", "黑体")
+    with torch.no_grad():  # a few steps leave the styles' images within a grey of each other
+        model.writer.generator.styles.weight *= 1000
+    kai, sans = (next(model.draw("永", style=style)).ink for style in model.context.styles)
+    assert not np.array_equal(kai, sans)
+    corpus = load_corpus(load_recipe("zi2zi", target=fonts, settings=TINY | FEW))
+    assert not set(corpus.held_out) & set(corpus.target.texts)
+    evidence = gather_evidence(model, corpus)
+    wanted = {(text, style) for text in corpus.held_out for style in model.context.styles}
+    for images in evidence.rows().values():
+        assert set(zip(images.texts, images.styles, strict=True)) == wanted
+    assert glyphforge.evaluate(run.folder).metrics == run.metrics
+
+
+def test_each_image_is_held_against_the_truth_in_its_own_style(fonts):
+    settings = FEW | {"data.size": 32, "data.source.path": "bundled:noto-sans-tc"}
+    references = choose_references(
+        load_corpus(load_recipe("zi2zi", target=fonts, settings=settings))
+    )
+    real = references.real
+    swapped = real.select(range(len(real)))
+    swapped.styles = [{"kai": "黑体", "黑体": "kai"}[style] for style in real.styles]
+    evidence = references.evidence(swapped, 0, torch.device("cpu"))
+    assert L1().score(real, evidence) == 0
+    assert L1().score(swapped, evidence) > 0.05
+    kai, as_sans = real.by_style()["kai"], swapped.by_style()["黑体"]
+    assert Style(by_style=True).score(kai, evidence) == 1
+    assert Style(by_style=True).score(as_sans, evidence) == 0
+
+
+def test_the_fonts_dataset_keeps_its_contract_and_names_its_problems(fonts, tmp_path):
+    check_component(FontsDataset(path=str(fonts)), target=fonts, settings=TINY | FEW)
+    with pytest.raises(GlyphforgeError, match="not a folder with TTF"):
+        FontsDataset(path=str(tmp_path)).build()
+    for suffix in ("ttf", "otf"):
+        shutil.copyfile(fonts / "kai.TTF", tmp_path / f"kai.{suffix}")
+    with pytest.raises(GlyphforgeError, match="would both be the style kai"):
+        FontsDataset(path=str(tmp_path)).build()
+
+
+def test_the_discriminator_of_zi2zi_sees_the_pair():
+    recipe = load_recipe("zi2zi")
+    critic = Networks(recipe, recipe.context()).critics["onward"]["main"]
+    assert critic.trunk[0].in_channels == 2
