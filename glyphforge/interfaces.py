@@ -10,11 +10,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar, Literal, NewType, Self
 
+import numpy as np
 import torch
 from attrs import Factory, field, frozen, validators
 from torch import Tensor, nn
 
-from glyphforge.frames import Frame, Unit
+from glyphforge.frames import Frame, Ink, Unit
 from glyphforge.images import Images
 
 if TYPE_CHECKING:
@@ -85,6 +86,9 @@ class Options:
 class ImageSource(ABC):
     """An opened dataset. `str()` of it names it in messages and reports."""
 
+    varies: ClassVar[bool] = False
+    """Whether, as a source, it gives each generated sample an image of its own, through `vary`."""
+
     @abstractmethod
     def load(self, frame: Frame, texts: Sequence[str] = ()) -> Images:
         """All its images. As a source it gets the target's `texts`, to draw those too if it can."""
@@ -92,6 +96,10 @@ class ImageSource(ABC):
     def draw(self, frame: Frame, texts: Sequence[str]) -> Images:
         """One image a text, in order. `skipped` has the reason for each miss."""
         return self.load(frame, texts).first_of(texts)
+
+    def vary(self, frame: Frame, text: str, rng: np.random.Generator) -> Ink:
+        """A random image of a text that `draw` can draw."""
+        raise NotImplementedError
 
 
 @frozen(kw_only=True)

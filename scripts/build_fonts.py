@@ -1,4 +1,4 @@
-"""Rebuild glyphforge/bundled/fonts from Debian 12's packages: `python scripts/build_fonts.py`."""
+"""Rebuild glyphforge/bundled/fonts from Debian 12 and npm: `python scripts/build_fonts.py`."""
 
 import gzip
 import textwrap
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fontTools import subset
 from fontTools.ttLib import TTFont
-from registry_packages import REPOSITORY, debian_package
+from registry_packages import REPOSITORY, debian_package, npm_package
 
 from glyphforge.text.charsets import charset, double_byte_range
 
@@ -40,7 +40,7 @@ def write_subset(
     subsetter.subset(font)
     mark_as_modified(font, family, change)
     font.save(OUT / file_name)
-    return str(font["name"].getDebugName(COPYRIGHT))
+    return str(font["name"].getDebugName(COPYRIGHT)).splitlines()[0]
 
 
 def mark_as_modified(font: TTFont, family: str, change: str) -> None:
@@ -76,6 +76,11 @@ def main() -> None:
     sans = cjk / "fonts/opentype/noto/NotoSansCJK-Regular.ttc"
     nastaliq = core / "fonts/truetype/noto/NotoNastaliqUrdu-Regular.ttf"
     naskh = core / "fonts/truetype/noto/NotoNaskhArabic-Regular.ttf"
+    plain = core / "fonts/truetype/noto/NotoSansArabic-Regular.ttf"
+    ruqaa, book = (
+        next(npm_package(f"@expo-google-fonts/{name}", version).rglob("*_400Regular.ttf"))
+        for name, version in (("aref-ruqaa", "0.4.1"), ("scheherazade-new", "0.4.3"))
+    )
     kai = arphic / "fonts/truetype/arphic-gkai00mp/gkai00mp.ttf"
 
     gb2312 = double_byte_range("gb2312", 0xA1A1, 0xF7FE)  # symbols as well as hanzi
@@ -87,6 +92,9 @@ def main() -> None:
         write_subset(sans, 3, "noto-sans-tc.otf", "Glyphforge Sans TC", big5),
         write_subset(nastaliq, 0, "noto-nastaliq-urdu.ttf", "Glyphforge Nastaliq Urdu", None),
         write_subset(naskh, 0, "noto-naskh-arabic.ttf", "Glyphforge Naskh Arabic", None),
+        write_subset(plain, 0, "noto-sans-arabic.ttf", "Glyphforge Sans Arabic", None),
+        write_subset(ruqaa, 0, "aref-ruqaa.ttf", "Glyphforge Ruqaa", None),
+        write_subset(book, 0, "book-arabic.ttf", "Glyphforge Book Arabic", None),
     ]
     licence = open_font_licence(cjk / "doc/fonts-noto-cjk/copyright")
     (OUT / "OFL.txt").write_text("\n".join([*dict.fromkeys(holders), "", licence]), "utf-8")

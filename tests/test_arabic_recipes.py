@@ -134,7 +134,12 @@ def test_handwriting_writes_unseen_words_at_their_width_with_labels_as_asked(han
     glyphforge.generate(hand_run, tmp_path, text="في \ufefb والمستضعفين سنة١٩٤٧ كَتَبَ")
     rows = read_output(tmp_path)
     assert [row["text"] for row in rows] == ["في", "لا", "والمستضعفين", "سنة١٩٤٧", "كَتَبَ"]
-    assert rows[2]["pixels"].shape[1] > 3 * rows[0]["pixels"].shape[1]
+    model = glyphforge.load_model(hand_run)
+    short, long = (
+        np.mean([each.ink.shape[1] for each in model.draw([rows[at]["text"]], count=12)])
+        for at in (0, 2)
+    )
+    assert long > 3 * short
     for row in rows:
         assert row["pixels"].shape[0] == 48
         assert row["pixels"][:, [0, -1]].min() > 200
@@ -156,7 +161,11 @@ def test_long_text_is_drawn_whole_or_refused(hand_run):
     short, long, refused = glyphforge.load_model(hand_run).draw(
         [" ".join(["كتاب"] * count) for count in (5, 50, 200)]
     )
-    assert long.ink.shape[1] > 9 * short.ink.shape[1]
+    # Each sample has a pace of its own, so the whole line is counted in words.
+    for drawn_line, words in ((short, 5), (long, 50)):
+        inked = (drawn_line.ink > 64).any(axis=0)
+        assert np.diff(inked, prepend=False, append=False).sum() // 2 >= words
+        assert drawn_line.ink.shape[1] == pytest.approx(drawn_line.source.shape[1], abs=24)
     assert "longer than 500" in refused.reason
 
 

@@ -10,6 +10,8 @@ from glyphforge.text.charsets import charset
 
 BUNDLE = files("glyphforge") / "bundled"
 LATIN_1 = [chr(code) for code in (*range(0x20, 0x7F), *range(0xA0, 0x100))]
+ARABIC = "ابتثجحخدذرزسشصضطظعغفقكلمنهويءآأؤإئةى"
+RELATIVES = ["noto-sans-arabic.ttf", "aref-ruqaa.ttf", "book-arabic.ttf"]
 
 
 @pytest.mark.parametrize(
@@ -20,6 +22,7 @@ LATIN_1 = [chr(code) for code in (*range(0x20, 0x7F), *range(0xA0, 0x100))]
         ("kai.ttf", charset("gb2312")),
         ("noto-nastaliq-urdu.ttf", charset("urdu-2000")),
         ("noto-naskh-arabic.ttf", charset("urdu-2000")),
+        *[(file_name, ARABIC) for file_name in RELATIVES],
     ],
 )
 def test_font_covers_its_charset_and_says_that_it_is_modified(file_name, texts):
@@ -28,11 +31,14 @@ def test_font_covers_its_charset_and_says_that_it_is_modified(file_name, texts):
         assert "modified for glyphforge on" in font["name"].getDebugName(10)
 
 
-@pytest.mark.parametrize("file_name", ["noto-nastaliq-urdu.ttf", "noto-naskh-arabic.ttf"])
+@pytest.mark.parametrize(
+    "file_name", ["noto-nastaliq-urdu.ttf", "noto-naskh-arabic.ttf", *RELATIVES]
+)
 def test_arabic_fonts_keep_their_joining_features(file_name):
     face = uharfbuzz.Face((BUNDLE / "fonts" / file_name).read_bytes())
     script = face.get_table_script_tags("GSUB").index("arab")
-    assert {"init", "medi", "fina", "rlig"} <= set(face.get_language_feature_tags("GSUB", script))
+    wanted = {"init", "medi", "fina", "calt" if "ruqaa" in file_name else "rlig"}
+    assert wanted <= set(face.get_language_feature_tags("GSUB", script))
 
 
 def test_bundle_is_under_12_mb():

@@ -20,13 +20,14 @@ OPTIONS = {
     "code": {"encoder": "strokes"},
     "font": {"path": "bundled:noto-nastaliq-urdu", "charset": "urdu-317"},
     "distorted-font": {"path": "bundled:noto-nastaliq-urdu", "charset": "urdu-317", "samples": 1},
+    "varied-font": {"path": "bundled:noto-naskh-arabic", "charset": "urdu-317"},
     "reader": {"steps": 80},
     "unet": {"channels": 2, "style_width": 4},
     "ctt": {"channels": 2},
     "geometry-score": {"landmarks": 8, "repeats": 10},
 }
 ON_LIGATURES = {"ligature", "draft-warp", "exemplar", "font", "distorted-font"}
-ON_WORDS = {"reader", "diversity"}
+ON_WORDS = {"reader", "diversity", "varied-font"}
 ON_BASELINES = {"constancy": "zi2zi", "style-category": "zi2zi", "pixel-cross-entropy": "ctt"}
 # These need files of their own, or long training, and are checked beside the tests of those.
 CHECKED_ELSEWHERE = {"gnt", "pairs", "fonts", "fid", "kid", "cer"}

@@ -102,7 +102,7 @@ def test_word_labels_keep_marks_and_zwnj_in_base_letters(tmp_path, language, fol
     folder = labelled(tmp_path / "scans", labels)
     corpus = corpus_of("handwriting", {"data.language": language}, target=folder)
     assert corpus.target.texts == ["لا", "آب", "ب\u064eب", "ب\u200cب", folded, "ھے"]
-    assert corpus.source.texts == corpus.target.texts
+    assert list(corpus.source.rows_by_text()) == corpus.target.texts
     assert corpus.target.skipped == {"scan6.png": "its label is longer than 500 characters"}
 
 

@@ -79,7 +79,7 @@ def choose_references(corpus: Corpus, texts: Sequence[str] = ()) -> References:
 
 def _generated(model: Model, wanted: References, seed: int) -> Images:
     source, count = wanted.source, wanted.count
-    if source is None:
+    if source is None or model.varies:
         generated, results = Images(), [model.draw(wanted.texts, count=count, seed=seed)]
     else:
         generated = Images(skipped=dict(source.skipped))

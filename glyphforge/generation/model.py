@@ -56,6 +56,11 @@ class Model:
         except GlyphforgeError as error:
             raise GlyphforgeError(f"{error} Name the model's source with --source.") from error
 
+    @property
+    def varies(self) -> bool:
+        """Whether each sample of a text starts from another source image."""
+        return self.source is not None and self.source.varies
+
     def items(self, text: str, lines: bool = False) -> list[str]:
         """A text's characters, or for other models its words or lines, in their one spelling."""
         data = self.recipe.data
@@ -78,14 +83,16 @@ class Model:
         if isinstance(texts, str):
             texts = self.items(texts)
         spelled = (normalize(text, self.frame.language) for text in texts)
-        return self._results(self._with_sources(spelled), count, seed, style)
+        jobs = self._jobs(self._with_sources(spelled), count, seed, style, varied=self.varies)
+        return self._results(jobs)
 
     def translate(
         self, images: Images, *, count: int = 1, seed: int = 0, style: str | None = None
     ) -> Iterator[Drawn]:
         """As `draw`, from source images in this model's `frame`."""
         pairs = zip(images.texts, images.inks, strict=True)
-        return self._results(((text, ink, None) for text, ink in pairs), count, seed, style)
+        requests = ((text, ink, None) for text, ink in pairs)
+        return self._results(self._jobs(requests, count, seed, style, varied=False))
 
     def _with_sources(self, texts: Iterable[str]) -> Iterator[tuple[str, Ink | None, str | None]]:
         remaining = iter(texts)
@@ -123,9 +130,11 @@ class Model:
         requests: Iterable[tuple[str | None, Ink | None, str | None]],
         count: int,
         seed: int,
-        style: int | None,
+        style: str | None,
+        varied: bool,
     ) -> Iterator[tuple[Drawn, Job | None]]:
         styles, repeats = self.context.styles, Counter[str | None]()
+        asked = self.style_index(style)
         for text, ink, reason in requests:
             try:
                 if reason:
@@ -139,20 +148,15 @@ class Model:
                 rng = np.random.default_rng([seed, digest, repeats[text]])
                 repeats[text] += 1
                 noise = rng.standard_normal(self.context.noise_size, np.float32)
-                index = int(rng.integers(len(styles) or 1)) if style is None else style
+                index = int(rng.integers(len(styles) or 1)) if asked is None else asked
+                if varied and self.source and text:
+                    ink = self.source.vary(self.frame, text, rng)
                 yield (
                     Drawn(text, None, styles[index] if styles else None, source=ink),
                     Job(ink, tokens, index, noise),
                 )
 
-    def _results(
-        self,
-        requests: Iterable[tuple[str | None, Ink | None, str | None]],
-        count: int,
-        seed: int,
-        style: str | None,
-    ) -> Iterator[Drawn]:
-        jobs = self._jobs(requests, count, seed, self.style_index(style))
+    def _results(self, jobs: Iterator[tuple[Drawn, Job | None]]) -> Iterator[Drawn]:
         while chunk := list(islice(jobs, _CHUNK)):
             runnable = [job for _, job in chunk if job]
             inks = iter(run_jobs(self.writer, runnable, self.context, self.frame, self.device))

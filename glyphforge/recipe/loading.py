@@ -70,7 +70,9 @@ def dataset_table(path: str | Path, replaced: object = None, *, glyphs: bool = F
     use = dataset_kind(Path(path), may_be_pairs=glyphs)
     if use == "folder" and kept.get("use") == "pairs" and not glyphs:  # they have only moved
         use = "pairs"
-    if use == "fonts":
+    if use == "fonts" and kept.get("use") == "varied-font":  # which takes a folder too
+        use = "font"
+    elif use == "fonts":
         kept = {"use": use, "charset": kept.get("charset", "")}
     # A recipe that distorts its font does the same to another font.
     if not str(kept.get("use")).endswith(use):

@@ -11,6 +11,7 @@ _COMPONENTS: dict[Kind, list[tuple[str, str, str]]] = {
         ("gnt", "datasets.gnt:GntDataset", "Handwritten hanzi in CASIA's .gnt files"),
         ("pairs", "datasets.pairs:PairsDataset", "One half of zi2zi's side-by-side images"),
         ("distorted-font", "datasets.distorted:DistortedFont", "Synthetic handwriting from a font"),
+        ("varied-font", "datasets.varied:VariedFont", "Templates that differ for each sample"),
     ],
     "encoder": [
         ("stroke32", "encoders.stroke32:Stroke32", "Which of 32 stroke types a hanzi has"),

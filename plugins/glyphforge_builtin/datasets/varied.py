@@ -1,0 +1,112 @@
+"""Templates for handwriting that differ from one sample to the next."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from attrs import evolve, field, frozen
+
+from glyphforge import (
+    FilePath,
+    Frame,
+    GlyphforgeError,
+    Images,
+    Ink,
+    Placement,
+    UnsupportedText,
+    between,
+)
+from glyphforge.reading.fonts import Font
+from glyphforge.reading.kinds import font_files
+from glyphforge.reading.limits import require_room
+from glyphforge_builtin.datasets.font import FontDataset, FontImages
+from glyphforge_builtin.datasets.loosening import Template
+
+# Other letter forms that the same writers use.
+_RELATIVES = {
+    "bundled:noto-naskh-arabic": (
+        "bundled:aref-ruqaa",
+        "bundled:noto-sans-arabic",
+        "bundled:book-arabic",
+    )
+}
+_TRAINING_COPIES = 1000
+_MOST_WIDENED = 1.5
+
+
+def _aspect(ink: Ink) -> float:
+    rows, columns = np.nonzero(ink)
+    return float((np.ptp(columns) + 1) / (np.ptp(rows) + 1))
+
+
+def _as_wide_as(model: Ink, font: FontImages, frame: Frame, text: str) -> Ink:
+    """The frame's stretch was fitted to the first font. A compact one would stay cramped."""
+    wider = min(_aspect(model) / _aspect(font.ink(frame, text)), _MOST_WIDENED)
+    return font.ink(evolve(frame, placement=Placement(frame.placement.scale_x * wider)), text)
+
+
+class VariedImages(FontImages):
+    options: "VariedFont"
+    varies = True
+
+    def __init__(self, fonts: Sequence[Font], options: "VariedFont") -> None:
+        super().__init__(fonts[0], options)
+        self.others = [FontImages(font, options) for font in fonts[1:]]
+        self._templates = lru_cache(maxsize=256)(self._measured)
+
+    def __str__(self) -> str:
+        return f"variations of {', '.join(str(each.font) for each in (self, *self.others))}"
+
+    def _measured(self, frame: Frame, text: str, font: int) -> Template:
+        large = evolve(frame, size=2 * frame.size)
+        ink = self.ink(large, text)
+        if font:
+            with suppress(UnsupportedText):  # the first font then stands in
+                ink = _as_wide_as(ink, self.others[font - 1], large, text)
+        # In a line, a gap that grew would look like a space that the label lacks.
+        return Template.measured(ink, gaps_may_grow=" " not in text)
+
+    def vary(self, frame: Frame, text: str, rng: np.random.Generator) -> Ink:
+        template = self._templates(frame, text, int(rng.integers(1 + len(self.others))))
+        return template.loosened(frame.size, frame.margin, self.options.looseness, rng)
+
+    def load(self, frame: Frame, texts: Sequence[str] = ()) -> Images:
+        """Each text as printed, and then its variations."""
+        if frame.unit != "word":
+            raise GlyphforgeError(f'varied-font draws words. For a {frame.unit}, use = "font".')
+        images = super().load(frame, texts)
+        drawn, rng = list(images.rows_by_text()), np.random.default_rng(0)
+        copies = -(-_TRAINING_COPIES // max(1, len(drawn)))
+        require_room(self, (1 + copies) * len(drawn), (1 + copies) * frame.pixels_for(drawn))
+        for text in drawn:
+            for _ in range(copies):
+                images.add(self.vary(frame, text, rng), text)
+        return images
+
+
+@frozen(kw_only=True)
+class VariedFont(FontDataset):
+    """For words. Each sample is in a random one of its fonts, at a hand's uneven pace."""
+
+    path: FilePath
+    """As for `font`, or a folder of fonts. The first by name decides what can be written."""
+    looseness: float = field(default=1.0, validator=between(0, 2))
+    """How much the joins, gaps, letter sizes and baseline vary."""
+    relatives: bool = True
+    """With the bundled Naskh, also use the three other bundled Arabic fonts."""
+
+    def _fonts(self) -> list[Font]:
+        if files := font_files(Path(self.path)):
+            return list(map(Font, files))
+        first = self._font()
+        others = _RELATIVES.get(str(first.path), ()) if self.relatives else ()
+        return [first, *map(Font, others)]
+
+    def pinned(self, texts: Sequence[str]) -> Self:
+        return self if font_files(Path(self.path)) else super().pinned(texts)
+
+    def build(self) -> VariedImages:
+        return VariedImages(self._fonts(), self)
