@@ -11,8 +11,10 @@ from typing import Any, TypeVar
 
 import torch
 from attrs import Factory, frozen
+from glyphforge_builtin import metrics as builtin_metrics
 
 import glyphforge
+from glyphforge import evaluation
 from glyphforge.devices import choose_device, describe_device
 from glyphforge.evaluation.comparing import Metrics, mean_and_spread
 from glyphforge.files import write_text
@@ -72,13 +74,8 @@ def in_parallel(
 
 
 def remembered(file: Path, inputs: Iterable[object], compute: Callable[[], T]) -> T:
-    """What `compute` gave for these inputs and this scoring code, or gives now."""
-    import glyphforge_builtin.metrics
-
-    import glyphforge.evaluation
-
-    packages = glyphforge.evaluation, glyphforge_builtin.metrics
-    key = digest([*inputs, code_version(*(Path(each.__path__[0]) for each in packages))])
+    """What `compute` gave for these inputs, or gives now."""
+    key = digest(inputs)
     saved = json.loads(file.read_text(encoding="utf-8")) if file.exists() else {}
     if saved.get("key") != key:
         saved = {"key": key, "result": compute()}
@@ -101,7 +98,8 @@ def scores(
         ]
 
     models = [(run.folder / "model.safetensors").stat().st_mtime_ns for run in runs]
-    return remembered(file, [models, metrics], compute)
+    code = code_version(*(Path(each.__path__[0]) for each in (evaluation, builtin_metrics)))
+    return remembered(file, [models, metrics, code], compute)
 
 
 def cell(values: Iterable[float | None], scale: float = 100, digits: int = 1) -> str:

@@ -7,14 +7,16 @@ recogniser learn from the training writers alone. The same command continues whe
 """
 
 import argparse
+import inspect
 import math
 import shutil
 import sys
 from itertools import product
 from pathlib import Path
 
+import numpy as np
 import torch
-from attrs import frozen
+from attrs import evolve, frozen
 from experiment import (
     Result,
     Training,
@@ -26,8 +28,9 @@ from experiment import (
     start,
     table,
 )
-from glyphforge_builtin.datasets.distorted import DistortedFont
+from glyphforge_builtin.datasets.distorted import distort
 from glyphforge_builtin.datasets.folder import FolderImages
+from glyphforge_builtin.metrics import augmentation, recogniser
 from glyphforge_builtin.metrics.augmentation import augmented
 from glyphforge_builtin.metrics.recogniser import Recogniser, Shape
 from writers import TRAINING_WRITERS, split_by_writer
@@ -36,6 +39,8 @@ from glyphforge import Images, Model, load_model, segment
 from glyphforge.devices import choose_device, keep_freed_memory
 from glyphforge.generation.formats import as_picture
 from glyphforge.images import fingerprint
+from glyphforge.reading.cleaning import ink_mask
+from glyphforge.reading.scans import frame_scan
 from glyphforge.report.sheets import contact_sheet
 
 SEEDS = (0, 1, 2)
@@ -45,7 +50,7 @@ ADDED = {
     "font": "plus distorted font renderings",
     "paper": "plus WGAN-GP ligatures, 50 a class",
 }
-ADDED_PER_REAL = 2
+ADDED_PER_REAL = 5
 PAPER_SAMPLES = 50
 # The recogniser's height, channels and steps. Every row has the same number of steps.
 RECOGNISER = {"cpu": (32, 16, 1200), "paper": (64, 64, 20000)}
@@ -56,6 +61,17 @@ def drawn(model: Model, texts: list[str], count: int, seed: int) -> Images:
     for each in model.draw(texts, count=count, seed=seed):
         if each.ink is not None:
             images.add(each.ink, each.text)
+    return images
+
+
+def distorted_templates(model: Model, texts: list[str], count: int, seed: int) -> Images:
+    """The control has the model's own varied templates, so that only the learning is missing."""
+    assert model.source
+    large, images = evolve(model.frame, size=2 * model.frame.size), Images()
+    rng, random = np.random.default_rng(seed), torch.Generator().manual_seed(seed)
+    for text in model.source.draw(large, texts).rows_by_text():
+        for _ in range(count):
+            images.add(distort(model.source.vary(large, text, rng), 1, 1.0, random)[0], text)
     return images
 
 
@@ -80,20 +96,23 @@ class Trial:
         count = math.ceil(ADDED_PER_REAL * len(real) / len(texts))
         if self.added == "generated":
             return drawn(model, texts, count, self.seed)
-        # The model's own template at its own width, so that only the learning is missing.
-        template = model.header["recipe"]["data"]["source"]
-        font = {key: template[key] for key in ("path", "face", "instance") if key in template}
-        return DistortedFont(**font, samples=min(count, 1000)).build().load(model.frame, texts)
+        return distorted_templates(model, texts, count, self.seed)
 
     def images(self, device: str) -> tuple[Images, Images, Images]:
         frame = load_model(self.handwriting, device="cpu").recipe.data.frame()
         real, test = (FolderImages(folder, None).load(frame) for folder in self.writers)
-        return real, self.extra(real, device), test
+        extra = self.extra(real, device)
+        extra = extra.select(row for row, ink in enumerate(extra.inks) if ink_mask(ink).any())
+        # Cropped and scaled as the real ones are, which is what reading them from disk would do.
+        return real, extra.with_inks(frame_scan(ink, frame) for ink in extra.inks), test
 
     def __call__(self, options: argparse.Namespace) -> Result:
         real, extra, test = self.images(options.device)
         height, channels, steps = RECOGNISER[options.size]
         shape, steps = Shape.to_hold(real, height, channels), options.steps or steps
+        # Half of each batch stays real, but for the paper's row: the paper simply adds its samples.
+        repeats = ADDED_PER_REAL if self.added in ("generated", "font") else 1
+        mixed = sum([real] * repeats, Images()) + extra
         name = f"{self.added}{'-augmented' * self.augment}-{self.seed}"
 
         def error() -> float:
@@ -101,10 +120,11 @@ class Trial:
             keep_freed_memory()
             torch.manual_seed(self.seed)
             augment, device = augmented if self.augment else None, choose_device(options.device)
-            return Recogniser(real + extra, shape, steps, augment, device).error_rate(test)
+            return Recogniser(mixed, shape, steps, augment, device).error_rate(test)
 
         file = self.handwriting.with_name("recognisers") / f"{name}.json"
-        cer = remembered(file, [fingerprint([real, extra, test]), shape, steps], error)
+        code = [inspect.getsource(each) for each in (augmentation, recogniser)]
+        cer = remembered(file, [fingerprint([mixed, test]), shape, steps, code], error)
         trial = {"added": self.added, "augmented": self.augment, "seed": self.seed, "cer": cer}
         return trial | {"steps": steps, "real": len(real), "extra": len(extra), "test": len(test)}
 
@@ -116,14 +136,14 @@ def cut_ligatures(words: Path, out: Path, language: str) -> Path:
 
 
 def draw_sheet(trials: list[Trial], file: Path) -> None:
-    """Rows of real, generated and font images of the same few texts."""
+    """Generated images, then the control's, in four rows each."""
     rows = []
     for trial in trials:
         if trial.added in ("generated", "font") and not trial.augment and trial.seed == SEEDS[0]:
-            real, extra, _ = trial.images("cpu")
-            texts = list(extra.rows_by_text())[:10]
-            rows.append(extra.first_of(texts).inks)
-    as_picture(contact_sheet([real.first_of(texts).inks, *rows])).save(file)
+            extra = trial.images("cpu")[1]
+            of_texts = list(extra.rows_by_text().values())[:10]
+            rows += [[extra.inks[each[n % len(each)]] for each in of_texts] for n in range(4)]
+    as_picture(contact_sheet(rows)).save(file)
 
 
 def main() -> None:
