@@ -13,19 +13,16 @@ from glyphforge.errors import GlyphforgeError
 from glyphforge.frames import Frame, Ink, Unit
 from glyphforge.generation.formats import as_picture
 from glyphforge.images import Images
-from glyphforge.interfaces import Dataset
 from glyphforge.reading.coverage import best_charset, can_draw, charset_coverage
 from glyphforge.reading.fonts import Font
 from glyphforge.reading.labels import scan_folder
 from glyphforge.reading.limits import require_room
-from glyphforge.recipe.loading import dataset_table
+from glyphforge.recipe.loading import checked_dataset, dataset_table
 from glyphforge.recipe.parsing import Parser
-from glyphforge.recipe.schema import Data, Table
+from glyphforge.recipe.schema import Data
 from glyphforge.report.sheets import contact_sheet
 from glyphforge.text import charsets
-from glyphforge.text.arabic import ligatures
-from glyphforge.text.items import normalize
-from glyphforge.text.labels import is_text
+from glyphforge.text.labels import is_text, unit_of
 
 _SHEET_WIDTH = 1024
 _SHEET_ROWS = 8
@@ -54,24 +51,6 @@ class Inspection:
     sheet: str | None = None
 
 
-def _dataset(table: Table) -> Dataset:
-    parser = Parser(Path())
-    given = {key: value for key, value in table.items() if value is not None}
-    if chosen := parser.component("dataset", given, f"For a {table['use']} dataset, data"):
-        options: Dataset = chosen.options
-        return options
-    raise GlyphforgeError(" ".join(parser.problems))
-
-
-def _unit_of(texts: Sequence[str | None]) -> Unit:
-    """The smallest unit that nine in ten of the texts fit."""
-    labels = [normalize(text).strip() for text in texts if text]
-    if sum(len(label) == 1 for label in labels) >= 0.9 * len(labels):
-        return "character"
-    joined = sum(len(ligatures(label)) == 1 for label in labels)
-    return "ligature" if joined >= 0.9 * len(labels) else "word"
-
-
 def _sheet(images: Images, frame: Frame, captioned: bool) -> Ink:
     """Images from all through the dataset. A caption is the label in faint print below."""
     usual_width = np.quantile([ink.shape[1] for ink in images.inks], 0.9)
@@ -80,7 +59,7 @@ def _sheet(images: Images, frame: Frame, captioned: bool) -> Ink:
     shown = images.select(np.linspace(0, len(images) - 1, count, dtype=int).tolist())
     layers: list[Sequence[Ink | None]] = [shown.inks]
     if captioned and (texts := list(filter(is_text, shown.rows_by_text()))):
-        font = _dataset({"use": "font", "path": "bundled:by-script"}).pinned(texts).build()
+        font = checked_dataset({"use": "font", "path": "bundled:by-script"}).pinned(texts).build()
         printed = font.draw(frame, texts)
         captions = {text: ink // 3 for text, ink in zip(printed.texts, printed.inks, strict=True)}
         layers.append([captions.get(text) for text in shown.texts])
@@ -118,16 +97,16 @@ def inspect(
         charset = charset or best_charset(charset_coverage(partial(can_draw, font)))
         texts = charsets.charset(charset) if charset else font.letters
         font = Font(table["path"], face, instance, texts)  # the face for their region
-        opened = _dataset(table | {"face": font.face}).build()
-        frame = Frame(unit or _unit_of(texts), size, language)
+        opened = checked_dataset(table | {"face": font.face}).build()
+        frame = Frame(unit or unit_of(texts), size, language)
         require_room(opened, len(texts), frame.pixels_for(texts))
         images, coverage = opened.draw(frame, texts), charset_coverage(partial(can_draw, font))
         of_font = {"charset": charset, "faces": font.face_names, "face": font.face}
         of_font |= {"instances": font.instance_names, "instance": font.instance}
     else:
-        opened = _dataset(table).build()
+        opened = checked_dataset(table).build()
         if unit is None and table["use"] == "folder":
-            unit = _unit_of([entry.text for entry in scan_folder(table["path"], encoding).entries])
+            unit = unit_of([entry.text for entry in scan_folder(table["path"], encoding).entries])
         frame = Frame(unit or "character", size, language)
         images = opened.load(frame)
         coverage = charset_coverage(images.rows_by_text().__contains__)

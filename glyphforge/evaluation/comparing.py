@@ -11,7 +11,7 @@ from glyphforge.evaluation.entries import Opener
 from glyphforge.evaluation.scoring import Evaluation, OverSeeds, score
 from glyphforge.images import fingerprint
 from glyphforge.memo import Memo
-from glyphforge.recipe.loading import checked_components
+from glyphforge.recipe.loading import checked_metrics
 
 Metrics = Collection[str] | Mapping[str, object]
 """Components' names, or a table like a recipe's `[metrics]`."""
@@ -61,7 +61,7 @@ def compare(
     if seed < 0:
         raise GlyphforgeError(f"--seed must be 0 or more, not {seed}.")
     tables = metrics if isinstance(metrics, Mapping) else dict(map(metric_table, metrics))
-    added = checked_components("metric", tables, "metrics")
+    added = checked_metrics(tables)
     opener = Opener(
         source=source,
         target=target,

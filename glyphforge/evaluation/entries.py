@@ -15,16 +15,17 @@ from glyphforge.evaluation.evidence import Evidence
 from glyphforge.evaluation.gathering import choose_references, gather_evidence
 from glyphforge.generation.saved import model_file, open_model, saved_recipe
 from glyphforge.images import Images
-from glyphforge.interfaces import Dataset
 from glyphforge.reading.labels import scan_folder
 from glyphforge.reading.scans import BLANK
-from glyphforge.recipe.loading import checked_components, load_recipe
+from glyphforge.recipe.loading import checked_dataset, load_recipe
 from glyphforge.storage import load_header
 from glyphforge.text.charsets import charset
 from glyphforge.text.items import normalize
+from glyphforge.text.labels import unit_of
 from glyphforge.training.folder import MODEL, RunFolder, defining_settings
 
 _CHARSETS = ("gb2312-1", "gb2312", "big5-1")
+_RECIPES = {"character": "strokegan", "ligature": "ligature", "word": "handwriting"}
 
 
 @frozen
@@ -54,9 +55,7 @@ def _training(header: Mapping[str, Any]) -> str:
 def _folder_images(folder: Path, corpus: Corpus) -> Images:
     """Blank images stay, unlike in training: they are a tool's failures, and must count."""
     frame = corpus.recipe.data.frame()
-    table = {"images": {"use": "folder", "path": str(folder)}}
-    dataset: Dataset = checked_components("dataset", table, "data")["images"].options
-    images = dataset.build().load(frame)
+    images = checked_dataset({"use": "folder", "path": str(folder)}).build().load(frame)
     if BLANK in images.skipped.values():
         images = images.select(range(len(images)))
         for entry in scan_folder(folder).entries:
@@ -132,7 +131,7 @@ class Opener:
                 f"{folders[0]} holds images and no {MODEL}. To score them, name the real ones "
                 "with --target, or list a run beside the folder."
             )
-        name = self.recipe or ("strokegan" if max(map(len, texts)) == 1 else "handwriting")
+        name = self.recipe or _RECIPES[unit_of(texts)]
         settings = {"data.held_out": 0.0, "data.held_out_texts": []}
         recipe = load_recipe(name, source=self.source, target=self.target, settings=settings)
         if recipe.target and hasattr(recipe.target.options, "charset") and not self.recipe:

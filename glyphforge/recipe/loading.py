@@ -4,9 +4,9 @@ import copy
 import tomllib
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any
 
 from glyphforge.errors import GlyphforgeError, choices
+from glyphforge.interfaces import Dataset, Metric
 from glyphforge.reading.fonts import BUNDLED
 from glyphforge.reading.kinds import dataset_kind
 from glyphforge.reading.textfiles import WrongEncoding, read_text
@@ -14,7 +14,6 @@ from glyphforge.recipe.bundled import bundled_recipes
 from glyphforge.recipe.checking import component_problems, training_problems
 from glyphforge.recipe.parsing import Parser
 from glyphforge.recipe.schema import Chosen, Recipe, Table
-from glyphforge.registry import Kind
 
 # Options that describe one file or folder, and so do not carry over to another.
 _OF_ONE_FILE = ("path", "face", "instance")
@@ -103,15 +102,22 @@ def checked_recipe(
     )
 
 
-def checked_components(
-    kind: Kind, tables: Mapping[str, object], path: str
-) -> dict[str, Chosen[Any]]:
-    """Named components that a user gave apart from any recipe."""
+def checked_dataset(table: Table) -> Dataset:
+    parser = Parser(Path())
+    given = {key: value for key, value in table.items() if value is not None}
+    if chosen := parser.component("dataset", given, f"For a {table['use']} dataset, data"):
+        options: Dataset = chosen.options
+        return options
+    raise GlyphforgeError(" ".join(parser.problems))
+
+
+def checked_metrics(tables: Mapping[str, object]) -> dict[str, Chosen[Metric]]:
+    """Metrics that a user named apart from any recipe."""
     parser = Parser(Path.cwd())
-    group = parser.group(kind, dict(tables), path)
+    metrics = parser.group("metric", dict(tables), "metrics")
     if parser.problems:
-        raise GlyphforgeError("\n  ".join(parser.problems))
-    return group
+        raise GlyphforgeError(" ".join(parser.problems))
+    return metrics
 
 
 def _read_toml(file: Path) -> Table:

@@ -1,11 +1,13 @@
-"""What may stand as an image's label."""
+"""What may stand as an image's label, and what unit of writing the labels are."""
+
+from collections.abc import Iterable
 
 import regex
 
 from glyphforge.errors import UnsupportedText
-from glyphforge.frames import Frame
+from glyphforge.frames import Frame, Unit
 from glyphforge.text.arabic import ligatures
-from glyphforge.text.items import MAX_TEXT_LENGTH, split_items
+from glyphforge.text.items import MAX_TEXT_LENGTH, normalize, split_items
 
 _STAND_IN = "⟨pair:"
 _NO_WRITING = regex.compile(r"[\ufffd\p{Control}\p{Surrogate}]")
@@ -38,3 +40,12 @@ def checked_label(label: str, frame: Frame) -> str:
     if frame.unit == "ligature" and len(ligatures(text)) != 1:
         raise UnsupportedText("its label is not one ligature; `glyphforge segment` cuts words up")
     return text
+
+
+def unit_of(texts: Iterable[str | None]) -> Unit:
+    """The smallest unit that nine in ten of the texts fit."""
+    labels = [normalize(text).strip() for text in texts if text]
+    if sum(len(label) == 1 for label in labels) >= 0.9 * len(labels):
+        return "character"
+    joined = sum(len(ligatures(label)) == 1 for label in labels)
+    return "ligature" if joined >= 0.9 * len(labels) else "word"
