@@ -28,17 +28,15 @@ SYNTHETIC_SAMPLES = {"cpu": 40, "paper": 100}
 METRICS = {
     "fid": {"use": "fid"},
     "kid": {"use": "kid"},
-    "geometry_score": {"use": "geometry-score"},
-    "geometry_score_capped": {"use": "geometry-score", "hole_limit": 100},
+    "geometry_score": {"use": "geometry-score", "hole_limit": 100},
     "content_accuracy": {"use": "reader", "steps": 2500},
 }
 # By metric: its column's title, and the factor on its figures.
 COLUMNS = {
-    "fid": ("FID"),
+    "fid": ("FID", 1),
     "kid": ("KID ×10³", 1e3),
     "geometry_score": ("GS ×10⁴", 1e4),
-    "geometry_score_capped": ("GS ×10⁴, up to 100 holes", 1e4),
-    "content_accuracy": ("Text accuracy %", 100, 1),
+    "content_accuracy": ("Text accuracy %", 100),
 }
 PICTURED = 16
 
@@ -85,7 +83,7 @@ def main() -> None:
         for result, paper in zip(results, PAPER.values(), strict=True)
     ]
     rows.append(["the data", "", *cells(results[0], "real")])
-    header = ["", "Paper: FID, GS ×10⁴", *(title for title, _, _ in COLUMNS.values())]
+    header = ["", "Paper: FID, GS ×10⁴", *(title for title, _ in COLUMNS.values())]
     report("ligature_table4", results, [table(header, rows)], options)
 
 

@@ -35,7 +35,8 @@ from glyphforge_builtin.metrics.augmentation import augmented
 from glyphforge_builtin.metrics.recogniser import Recogniser, Shape
 from writers import TRAINING_WRITERS, split_by_writer
 
-from glyphforge import Images, Model, load_model, segment
+from glyphforge import Images, Model, load_model, load_recipe, segment
+from glyphforge.corpus import load_corpus
 from glyphforge.devices import choose_device, keep_freed_memory
 from glyphforge.generation.formats import as_picture
 from glyphforge.images import fingerprint
@@ -82,24 +83,25 @@ class Trial:
     added: str
     augment: bool
     seed: int
-    handwriting: Path
-    ligatures: Path
+    run: Path
     writers: tuple[Path, Path]
 
     def extra(self, real: Images, device: str) -> Images:
         if self.added == "nothing":
             return Images()
+        model = load_model(self.run, device=device)
         if self.added == "paper":
-            model = load_model(self.ligatures, device=device)
             return drawn(model, sorted(model.trained_texts or ()), PAPER_SAMPLES, self.seed)
-        model, texts = load_model(self.handwriting, device=device), list(real.rows_by_text())
+        texts = list(real.rows_by_text())
         count = math.ceil(ADDED_PER_REAL * len(real) / len(texts))
         if self.added == "generated":
             return drawn(model, texts, count, self.seed)
         return distorted_templates(model, texts, count, self.seed)
 
-    def images(self, device: str) -> tuple[Images, Images, Images]:
-        frame = load_model(self.handwriting, device="cpu").recipe.data.frame()
+    def images(self, language: str, device: str) -> tuple[Images, Images, Images]:
+        frame = evolve(
+            load_recipe("handwriting", target=self.writers[0]).data.frame(), language=language
+        )
         real, test = (FolderImages(folder, None).load(frame) for folder in self.writers)
         extra = self.extra(real, device)
         extra = extra.select(row for row, ink in enumerate(extra.inks) if ink_mask(ink).any())
@@ -107,7 +109,7 @@ class Trial:
         return real, extra.with_inks(frame_scan(ink, frame) for ink in extra.inks), test
 
     def __call__(self, options: argparse.Namespace) -> Result:
-        real, extra, test = self.images(options.device)
+        real, extra, test = self.images(options.language, options.device)
         height, channels, steps = RECOGNISER[options.size]
         shape, steps = Shape.to_hold(real, height, channels), options.steps or steps
         # Half of each batch stays real, but for the paper's row: the paper simply adds its samples.
@@ -122,25 +124,46 @@ class Trial:
             augment, device = augmented if self.augment else None, choose_device(options.device)
             return Recogniser(mixed, shape, steps, augment, device).error_rate(test)
 
-        file = self.handwriting.with_name("recognisers") / f"{name}.json"
+        file = self.run.with_name("recognisers") / f"{name}.json"
         code = [inspect.getsource(each) for each in (augmentation, recogniser)]
         cer = remembered(file, [fingerprint([mixed, test]), shape, steps, code], error)
         trial = {"added": self.added, "augmented": self.augment, "seed": self.seed, "cer": cer}
         return trial | {"steps": steps, "real": len(real), "extra": len(extra), "test": len(test)}
 
 
-def cut_ligatures(words: Path, out: Path, language: str) -> Path:
-    shutil.rmtree(out, ignore_errors=True)
-    segment(words, out, language=language)
-    return out
+def train_gans(
+    words: Path, folder: Path, options: argparse.Namespace
+) -> dict[str, dict[int, Path]]:
+    """For each row of the table, the run that it needs at each seed."""
+    settings = {"data.held_out": 0.0, "data.language": options.language}
+    # Unsuitable data or fonts should fail now, and not after a wait.
+    load_corpus(
+        load_recipe("handwriting", source=options.template, target=words, settings=settings)
+    )
+    hands = [
+        Training("handwriting", folder / f"words-{seed}", seed, options.template, words, settings)
+        for seed in SEEDS
+    ]
+    runs = dict.fromkeys(("nothing", "generated", "font"), hands)
+    shutil.rmtree(cut := folder / "cut-ligatures", ignore_errors=True)
+    if segment(words, cut, language=options.language).ligatures:
+        recipe = f"{'paper/' * (options.size == 'paper')}ligature-wgan-gp"
+        runs["paper"] = [
+            Training(recipe, folder / f"wgan-gp-{seed}", seed, None, cut, settings)
+            for seed in SEEDS
+        ]
+    else:
+        print("No ligatures could be cut, so the paper's row is left out.", file=sys.stderr)
+    in_parallel([*hands, *runs.get("paper", ())], options)
+    return {row: {run.seed: run.folder for run in of_row} for row, of_row in runs.items()}
 
 
-def draw_sheet(trials: list[Trial], file: Path) -> None:
+def draw_sheet(trials: list[Trial], language: str, file: Path) -> None:
     """Generated images, then the control's, in four rows each."""
     rows = []
     for trial in trials:
         if trial.added in ("generated", "font") and not trial.augment and trial.seed == SEEDS[0]:
-            extra = trial.images("cpu")[1]
+            extra = trial.images(language, "cpu")[1]
             of_texts = list(extra.rows_by_text().values())[:10]
             rows += [[extra.inks[each[n % len(each)]] for each in of_texts] for n in range(4)]
     as_picture(contact_sheet(rows)).save(file)
@@ -156,30 +179,13 @@ def main() -> None:
     options = parser.parse_args()
     folder = options.out / options.size / "handwriting"
     writers = split_by_writer(options.words, folder, options.training_writers, options.test_writers)
-    cut = cut_ligatures(writers[0], folder / "cut-ligatures", options.language)
-    settings = {"data.held_out": 0.0, "data.language": options.language}
-    wgan_gp = f"{'paper/' * (options.size == 'paper')}ligature-wgan-gp"
-    runs = {
-        seed: (
-            Training(
-                "handwriting",
-                folder / f"words-{seed}",
-                seed,
-                options.template,
-                writers[0],
-                settings,
-            ),
-            Training(wgan_gp, folder / f"wgan-gp-{seed}", seed, None, cut, settings),
-        )
-        for seed in SEEDS
-    }
-    in_parallel((run for pair in runs.values() for run in pair), options)
+    runs = train_gans(writers[0], folder, options)
     trials = [
-        Trial(added, augment, seed, runs[seed][0].folder, runs[seed][1].folder, writers)
-        for added, augment, seed in product(ADDED, (False, True), SEEDS)
+        Trial(added, augment, seed, runs[added][seed], writers)
+        for added, augment, seed in product(runs, (False, True), SEEDS)
     ]
     results = in_parallel(trials, options)
-    draw_sheet(trials, folder.with_name("added-words.png"))
+    draw_sheet(trials, options.language, folder.with_name("added-words.png"))
     errors = {(t.added, t.augment, t.seed): r["cer"] for t, r in zip(trials, results, strict=True)}
 
     def cells(added: str, augment: bool) -> list[str]:
@@ -187,7 +193,7 @@ def main() -> None:
         changes = [a / b - 1 if b else None for a, b in zip(ours, alone, strict=True)]
         return [cell(ours, digits=2), "" if added == "nothing" else cell(changes, digits=0)]
 
-    rows = [[title, *cells(added, False), *cells(added, True)] for added, title in ADDED.items()]
+    rows = [[ADDED[added], *cells(added, False), *cells(added, True)] for added in runs]
     header = ["Training images", "CER %", "Change %", "CER %, augmented", "Change %"]
     report("ligature_table5", results, [table(header, rows)], options)
 

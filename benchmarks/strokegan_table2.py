@@ -10,6 +10,7 @@ from functools import partial
 
 from experiment import in_parallel, parser_for, report, start, table
 from font_tasks import (
+    FONTS,
     LOOK_ALIKES,
     TITLES,
     add_fonts_option,
@@ -45,19 +46,23 @@ PICTURED = 16
 def main() -> None:
     parser = parser_for(__doc__)
     add_fonts_option(parser)
+    parser.add_argument("--source", choices=FONTS, default="kai", help="the paper's is kai")
     options = parser.parse_args()
+    task = f"{options.source}-to-brush"
     recipes = RECIPES[options.size].items()
-    runs = [training("kai-to-brush", recipe, 0, options, settings) for recipe, settings in recipes]
+    runs = [training(task, recipe, 0, options, settings) for recipe, settings in recipes]
     in_parallel(runs, options)
     (results,) = in_parallel([partial(task_scores, "table2", runs)], options)
     held_out = (runs[0].folder / "held-out.txt").read_text(encoding="utf-8").split()
     sheet = contact_sheet(glyph_rows(runs, held_out[len(LOOK_ALIKES) :][:PICTURED]))
-    as_picture(sheet).save(options.out / options.size / "methods.png")
-    papers = [*PAPER, *[""] * (len(runs) - len(PAPER))]
-    rows = [[f"`{r['run']}`", paper, *cells([r])] for r, paper in zip(results, papers, strict=True)]
+    as_picture(sheet).save(options.out / options.size / f"{task}.png")
+    papers = [*PAPER * (options.source == "kai"), *[""] * len(runs)]
+    rows = [
+        [f"`{r['run']}`", paper, *cells([r])] for r, paper in zip(results, papers, strict=False)
+    ]
     rows += [[part, "", *cells(results[:1], part)] for part in ("real", "control")]
     header = ["", "Paper: content, stroke error", *TITLES]
-    report("strokegan_table2", results, [table(header, rows)], options)
+    report(f"strokegan_table2-{task}", results, [table(header, rows)], options)
 
 
 if __name__ == "__main__":

@@ -17,10 +17,13 @@ def split_by_writer(
     """Copies of the last writers' images by name, and of those before them, by default all."""
     entries = [entry for entry in scan_folder(words).entries if entry.style and entry.text]
     writers = sorted({entry.style for entry in entries if entry.style}, reverse=True)
-    if len(writers) < training + (others or 1):
+    if not writers:
+        raise GlyphforgeError(f"The labels of {words} need a text and a writer column.")
+    tested = 1 if others is None else others
+    if min(training, tested) < 1 or len(writers) < training + tested:
         raise GlyphforgeError(
-            f"{words} has {counted(len(writers), 'writer')}, and {training} + {others or 1} are "
-            "needed. Its labels must have a writer column."
+            f"{words} has {counted(len(writers), 'writer')}. --training-writers ({training}) and "
+            f"--test-writers ({tested}) must be 1 or more, and add up to no more than that."
         )
     folders = out / "training-writers", out / "other-writers"
     groups = writers[:training], writers[training:][:others]

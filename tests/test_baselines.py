@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pytest
 import torch
+from attrs import evolve
 from fontTools import subset
 from fontTools.ttLib import TTFont
 from glyphforge_builtin.datasets.fonts import FontsDataset
@@ -16,7 +17,7 @@ from test_strokegan import conv_shapes
 from tiny import HANZI, TINY, tiny_trainer
 
 import glyphforge
-from glyphforge import GlyphforgeError, Inputs, Output, Pass, load_recipe
+from glyphforge import GlyphforgeError, Inputs, NotJudged, Output, Pass, load_recipe
 from glyphforge.corpus import load_corpus
 from glyphforge.evaluation.gathering import choose_references, gather_evidence
 from glyphforge.networks import Networks
@@ -139,6 +140,22 @@ def test_each_image_is_held_against_the_truth_in_its_own_style(fonts):
     kai, as_sans = real.by_style()["kai"], swapped.by_style()["黑体"]
     assert Style(by_style=True).score(kai, evidence) == 1
     assert Style(by_style=True).score(as_sans, evidence) == 0
+
+
+@pytest.mark.parametrize("metric", [L1(), Style(by_style=True)])
+def test_images_that_name_no_font_are_not_judged_against_several(fonts, metric):
+    references = choose_references(load_corpus(load_recipe("zi2zi", target=fonts, settings=FEW)))
+    unnamed = evolve(references.real, styles=[None] * len(references.real))
+    with pytest.raises(NotJudged, match="kai"):
+        metric.score(unnamed, references.evidence(unnamed, 0, torch.device("cpu")))
+
+
+def test_ctt_follows_the_style_too(fonts):
+    trainer = tiny_trainer(fonts, FEW, "ctt")
+    trainer.step()
+    p, writer = first_pass(trainer), trainer.networks.writer
+    kai, sans = (writer(p.given, None, torch.full((2,), style), p.source.noise) for style in (0, 1))
+    assert not kai.image.equal(sans.image)
 
 
 def test_the_fonts_dataset_keeps_its_contract_and_names_its_problems(fonts, tmp_path):

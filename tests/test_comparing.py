@@ -11,7 +11,14 @@ from PIL import Image
 from tiny import HANZI, WORDS, drawn, tiny_run, write_folder, write_words
 
 import glyphforge
-from glyphforge import Evidence, Frame, GlyphforgeError, NotJudged, compare, evaluate
+from glyphforge import Evidence, Frame, GlyphforgeError, NotJudged, Placement, compare, evaluate
+from glyphforge.evaluation.folders import corpus_for
+
+
+def save(images, folder):
+    for ink, text in zip(images.inks, images.texts, strict=True):
+        Image.fromarray(255 - ink).save(folder / f"{text}.png")
+        (folder / f"{text}.gt.txt").write_text(text, encoding="utf-8")
 
 
 @pytest.fixture(scope="module")
@@ -121,6 +128,60 @@ def test_another_tools_blank_images_count_against_it(glyph_folder, tmp_path, pla
     (ink,) = drawn("永", Frame("character", 32)).inks
     assert result.texts == 24
     assert result.metrics["l1"] == pytest.approx(ink.mean() / 255 / 24, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("texts", "frame", "font"),
+    [
+        (["کا", "کے", "میں"], Frame("ligature", 64), "bundled:noto-nastaliq-urdu"),
+        (WORDS[:2], Frame("word", 48), "bundled:noto-naskh-arabic"),
+        ("ABC", Frame("character", 64), "bundled:noto-sans-sc"),
+    ],
+)
+def test_a_target_font_draws_the_folders_texts(tmp_path, texts, frame, font):
+    save(drawn(texts, frame, font), tmp_path)
+    corpus = corpus_for([tmp_path], font, None, None)
+    assert corpus.recipe.data.unit == frame.unit
+    assert set(texts) <= set(corpus.target.texts)
+
+
+def test_a_folder_that_drops_texts_is_not_set_beside_the_run(glyph_run, tmp_path, cli):
+    held_out = (glyph_run / "held-out.txt").read_text(encoding="utf-8").split()
+    _, out, error = cli("evaluate", glyph_run, write_folder(tmp_path / "few", held_out[:2]))
+    assert "On 3 held-out texts" in out and "On 2 held-out texts" in out
+    assert "do not compare" in error
+
+
+def test_a_word_run_and_its_own_files_score_alike(word_folder, tmp_path):
+    small = {"generator.channels": 4, "discriminators.main.channels": 4}
+    small["metrics"] = {"sharpness": {"use": "sharpness"}}
+    run = glyphforge.run(
+        "handwriting", target=word_folder, out=tmp_path / "r", steps=1, settings=small
+    )
+    glyphforge.generate(
+        run.folder, tmp_path / "g", text_file=run.folder / "held-out.txt", count=200
+    )
+    ours, files = compare([run.folder, tmp_path / "g"])
+    assert files.metrics == ours.metrics
+
+
+def test_other_margins_are_not_taken_for_wrong_shapes(glyph_folder, tmp_path, plain_recipe):
+    save(drawn(HANZI, Frame("character", 128, placement=Placement(0.85, 0.85, 0.03))), tmp_path)
+    result = evaluate(tmp_path, target=glyph_folder, recipe=plain_recipe)
+    assert result.metrics["l1"] < 0.06
+    assert "scaled by 1.1" in result.notes[0]
+
+
+def test_noise_and_black_images_are_scored_as_failures(
+    glyph_folder, tmp_path, plain_recipe, recwarn
+):
+    real = drawn(HANZI, Frame("character", 32))
+    noise = np.random.default_rng(0).integers(256, size=(24, 32, 32), dtype=np.uint8)
+    save(real.with_inks(noise), tmp_path)
+    assert evaluate(tmp_path, target=glyph_folder, recipe=plain_recipe).metrics["l1"] > 0.4
+    save(real.with_inks(np.full((24, 50, 50), 255, np.uint8)), tmp_path)
+    assert "blank" in evaluate(tmp_path, target=glyph_folder, recipe=plain_recipe).notes[0]
+    assert not [each for each in recwarn if each.category is RuntimeWarning]
 
 
 def test_a_folder_of_words_is_framed_as_words(word_folder, tmp_path):

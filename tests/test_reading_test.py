@@ -83,7 +83,7 @@ def test_answers_are_marked_by_maker(folder, key, run, tmp_path, cli):
         "unanswered": 1,
     }
     assert (real["recognition_accuracy"], real["answers"]) == (1, 12)
-    assert "0.750 ± 0.354" in cli("score-answers", folder, *files)[1]
+    assert "0.750 ± 0.354" in cli("score-answers", folder, tmp_path)[1]
 
 
 def test_no_answers_give_no_figure(folder, key, tmp_path):

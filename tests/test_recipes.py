@@ -70,6 +70,12 @@ def test_paths_are_relative_to_the_recipe(tmp_path):
     assert path == str(tmp_path.resolve() / "my 字" / "glyphs")
 
 
+def test_paths_set_on_a_bundled_recipe_are_relative_to_the_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    target = load_recipe("strokegan", settings={"data.target.text_file": "more.txt"}).target
+    assert target.options.text_file == str(tmp_path.resolve() / "more.txt")
+
+
 def test_target_tells_a_font_from_a_folder(tmp_path):
     assert load_recipe("strokegan", target=tmp_path).target.use == "folder"
     font = load_recipe("strokegan", target="bundled:noto-sans-tc").target

@@ -4,13 +4,18 @@ import shutil
 
 import numpy as np
 import pytest
+from fontTools import subset
+from fontTools.feaLib.builder import addOpenTypeFeaturesFromString
+from fontTools.ttLib import TTFont
+from fontTools.ttLib.tables._g_l_y_f import Glyph
 from glyphforge_builtin.datasets.loosening import Template
 from glyphforge_builtin.datasets.varied import VariedFont
 from scipy import ndimage
 
 import glyphforge
 from glyphforge import Frame, GlyphforgeError, load_recipe
-from glyphforge.reading.fonts import font_file
+from glyphforge.reading.fonts import Font, font_file
+from glyphforge.reading.shaping import shape
 
 FRAME, NASKH = Frame("word", 48), "bundled:noto-naskh-arabic"
 
@@ -74,3 +79,25 @@ def test_each_sample_has_its_own_template_whatever_else_is_asked(word_folder, tm
     assert len({each.source.tobytes() for each in alone}) == 4
     beside = list(model.draw(["باب", "نافذة"], count=4))[4:]
     assert all(np.array_equal(a.ink, b.ink) for a, b in zip(alone, beside, strict=True))
+
+
+def test_a_font_that_cannot_help_is_named(tmp_path, caplog):
+    for name, bundled in (("a", NASKH), ("b", "bundled:noto-sans-tc")):
+        shutil.copyfile(font_file(bundled), tmp_path / f"{name}.ttf")
+    VariedFont(path=str(tmp_path)).build().load(FRAME, ["كتاب"])
+    assert "b.ttf) can draw none of the texts" in caplog.text
+
+
+def test_a_letter_that_a_font_assembles_from_parts_is_not_missing(tmp_path):
+    font = TTFont(font_file("bundled:kai"))
+    cutter = subset.Subsetter()
+    cutter.populate(text="一二三")
+    cutter.subset(font)
+    one, two, three = (font.getBestCmap()[ord(text)] for text in "一二三")
+    font["glyf"][three] = Glyph()
+    rule = f"sub {three} by {one} {two};"
+    addOpenTypeFeaturesFromString(
+        font, f"languagesystem DFLT dflt; feature ccmp {{ {rule} }} ccmp;"
+    )
+    font.save(tmp_path / "parts.ttf")
+    assert len(shape(Font(tmp_path / "parts.ttf"), "三")) == 2

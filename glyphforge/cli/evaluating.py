@@ -61,7 +61,7 @@ def evaluate(
     as_json: Json = False,
     metric: Annotated[
         list[str] | None,
-        Option(help="One more metric: a name such as fid, or NAME={use=..., options}."),
+        Option(help='One more metric: a name such as fid, or NAME={use="fid", samples=500}.'),
     ] = None,
     source: Source = None,
     target: Target = None,
@@ -84,9 +84,8 @@ def evaluate(
         device=device,
         allow_import=allow_import or (),
     )
-    for result in results:
-        for note in result.notes:
-            log.warning("%s: %s", result.run, note)
+    for note in dict.fromkeys(note for result in results for note in result.notes):
+        log.warning("%s: %s", ", ".join(str(r.run) for r in results if note in r.notes), note)
     if as_json:
         print_json([result.as_json() for result in results])
         return
@@ -128,7 +127,9 @@ def reading_test(
 
 def score_answers(
     test: Annotated[Path, Argument(help="The folder that reading-test made.")],
-    answers: Annotated[list[Path], Argument(help="The files that readers sent back.")],
+    answers: Annotated[
+        list[Path], Argument(help="The files that readers sent back, or their folder.")
+    ],
     as_json: Json = False,
 ) -> None:
     """Give recognition accuracy from the answers to a reading test."""

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -63,13 +64,14 @@ def _read_sheet(file: Path, key: Mapping[str, Any]) -> _Sheet:
 
 
 def score_answers(test: str | Path, answers: Sequence[str | Path]) -> list[Recognition]:
-    """Mark answer files by the key in the folder that `reading_test` made."""
+    """Mark answer files, or folders of them, by the key in the folder that `reading_test` made."""
     file = Path(test) / KEY if Path(test).is_dir() else Path(test)
     key = _read_json(file, "a reading test's key", {"test", "language", "makers", "pages"})
     marks: dict[str, list[list[bool | None]]] = {name: [] for name in key["makers"]}
-    files: dict[tuple[str, int], str | Path] = {}
-    for path in answers:
-        sheet = _read_sheet(Path(path), key)
+    files: dict[tuple[str, int], Path] = {}
+    listed = (sorted(p.glob("*.json")) if p.is_dir() else [p] for p in map(Path, answers))
+    for path in chain.from_iterable(listed):
+        sheet = _read_sheet(path, key)
         if (who := (sheet.reader, sheet.page)) in files:
             raise GlyphforgeError(
                 f"{files[who]} and {path} are one reader's answers to one page. Pass the later one."

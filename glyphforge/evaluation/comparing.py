@@ -79,6 +79,7 @@ def compare(
         with_added = evolve(corpus.recipe, metrics=corpus.recipe.metrics | added)
         results.append(result := score(entry.path, entry.step, with_added, evidence))
         result.data, result.training_seed = data[:16], entry.training_seed
+        result.notes += entry.notes
         if entry.training:
             repeats.setdefault(f"{data} {entry.training}", []).append(result)
     for group in repeats.values():

@@ -1,10 +1,12 @@
 """What metrics are given besides the images that they score."""
 
+from collections.abc import Hashable
+
 import numpy as np
 import torch
 
 from glyphforge.corpus import Corpus
-from glyphforge.errors import NotJudged
+from glyphforge.errors import NotJudged, some
 from glyphforge.evaluation.control import at_every_weight, shape_distance
 from glyphforge.frames import Ink
 from glyphforge.images import Images
@@ -38,18 +40,21 @@ class Evidence(Memo):
     def with_truth(self, images: Images) -> tuple[list[Ink], list[Ink]]:
         """The images that have a real one of the same text, and those real ones.
 
-        The real image is of the same style too, where there is such a one.
+        Where the target is several typefaces, the style must be the same too.
         """
         if self.corpus.recipe.data.unit == "word":
             raise NotJudged("words of different widths cannot be compared pixel by pixel")
-        real, truths = self.real, self.real.rows_by_text()
-        pairs = [
-            (ink, real.inks[max(truths[text], key=lambda row: real.styles[row] == style)])
-            for ink, text, style in zip(images.inks, images.texts, images.styles, strict=True)
-            if text in truths
-        ]
+        styled = self.shared.cached("typefaces", self.corpus.has_typefaces)
+
+        def keyed(side: Images) -> list[tuple[Hashable, Ink]]:
+            labels = zip(side.texts, side.styles, side.inks, strict=True)
+            return [((text, styled and style), ink) for text, style, ink in labels if text]
+
+        truths = dict(reversed(keyed(self.real)))
+        pairs = [(ink, truths[key]) for key, ink in keyed(images) if key in truths]
         if not pairs:
-            raise NotJudged("there are no real images of the same texts")
+            styles = f" in their styles. The real styles are {some(self.corpus.context().styles)}"
+            raise NotJudged(f"there are no real images of the same texts{styles * styled}")
         return [ink for ink, _ in pairs], [truth for _, truth in pairs]
 
     def _at_best_weight(self, source: Images) -> Images:

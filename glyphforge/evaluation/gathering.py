@@ -63,11 +63,12 @@ def choose_references(corpus: Corpus, texts: Sequence[str] = ()) -> References:
         if max(map(len, of_texts)) > 1:
             count = min(math.ceil(_IMAGES_WANTED / len(texts)), _MOST_SAMPLES_A_TEXT)
         scored = [row for each in of_texts for row in each[::_REAL_STRIDE][:count]]
-        if source and corpus.has_typefaces():
+        if corpus.has_typefaces():
             # Each text starts at another of its fonts, so that all are scored alike.
             turned = (np.roll(each, -turn) for turn, each in enumerate(of_texts))
             scored = [int(row) for each in turned for row in each[:count]]
-            source, count = _in_styles_of(pool.select(scored), source), 1
+            if source:
+                source, count = _in_styles_of(pool.select(scored), source), 1
     else:
         scored = list(range(len(pool))[::_REAL_STRIDE][:_MOST_UNLABELLED])
         source = None if source is None else source.select(range(len(source))[:_MOST_UNLABELLED])

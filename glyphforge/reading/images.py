@@ -30,16 +30,18 @@ def require_few_pixels(path: Path, height: int, width: int) -> None:
         raise UnreadableImage(path, _TOO_LARGE)
 
 
-def read_ink(path: str | Path) -> Ink:
+def read_ink(path: str | Path, *, clean: bool = True) -> Ink:
     """Read an image, upright, as `uint8` rows and columns with 0 for paper and 255 for full ink.
 
-    On white paper this is exactly `255 - pixel`. A file that cannot be read raises an error that
-    names it, so that a caller can skip it.
+    On white paper, or without `clean`, this is exactly `255 - pixel`. A file that cannot be read
+    raises an error that names it, so that a caller can skip it.
     """
     grey = _read_grey(Path(path))
+    if grey.min() == grey.max():
+        return np.zeros_like(grey)
     if _has_dark_paper(grey):
         grey = 255 - grey
-    if np.median(grey[~_is_dark(grey)]) == 255:
+    if not clean or np.median(grey[~_is_dark(grey)]) == 255:
         return 255 - grey
     return _flatten_paper(grey)
 

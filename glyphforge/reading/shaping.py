@@ -50,12 +50,20 @@ def _joins(font: Font, letter: str) -> bool:
     return alone != joined
 
 
+def _is_assembled(font: Font, character: str) -> bool:
+    """Some fonts map a letter to an empty glyph, and build it from its body and its dots."""
+    glyphs = [info.codepoint for info in _shaped(font, character, True).glyph_infos]
+    mapped = font.shaper.get_nominal_glyph(ord(character))
+    inked = len(glyphs) > 1 and all(g and font.shaper.get_glyph_extents(g).width for g in glyphs)
+    return bool(mapped) and inked
+
+
 @lru_cache(maxsize=4096)
 def _font_for(character: str, font: Font, fallback: Font | None) -> Font:
     if character.isspace() or unicodedata.category(character) == "Cf":
         return font
     reason = font.lacks(character)
-    if reason is None:
+    if reason is None or _is_assembled(font, character):
         return font
     if fallback and character <= _LAST_LATIN and not fallback.lacks(character):
         return fallback

@@ -173,4 +173,6 @@ def load_recipe(
             dataset.get("use") in ("folder", "pairs") or "text_file" in dataset
         ):
             dataset["encoding"] = encoding
-    return checked_recipe(name, table, file.resolve().parent, for_training=True)
+    # A bundled recipe's folder is inside the package, where no path of the user's can lie.
+    folder = file.resolve().parent if Path(recipe).is_file() else Path.cwd()
+    return checked_recipe(name, table, folder, for_training=True)

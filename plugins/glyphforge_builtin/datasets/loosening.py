@@ -34,7 +34,7 @@ class Template:
         height, solid = len(ink), ink > 64
         baseline = int(ink.sum(axis=1).argmax())
         far = np.abs(np.arange(height) - baseline) > _JOIN_REACH * height
-        slack = ~solid[far].any(axis=0) & (solid.any(axis=0) | gaps_may_grow)
+        slack = np.asarray(~solid[far].any(axis=0) & (solid.any(axis=0) | gaps_may_grow))
         for rows, across in ndimage.find_objects(ndimage.label(solid, np.ones((3, 3)))[0]):
             if max(rows.stop - rows.start, across.stop - across.start) < _LARGEST_MARK * height:
                 slack[across] = False
@@ -53,7 +53,8 @@ class Template:
             """Wanders between -1 and 1 along the line."""
             step = _WAVELENGTH * size
             knots = rng.uniform(-1, 1, int(width / step) + 3)
-            return amount * np.interp(columns / step + rng.random(), range(len(knots)), knots)
+            values: Columns = np.interp(columns / step + rng.random(), range(len(knots)), knots)
+            return amount * values
 
         pace = np.exp(0.2 * amount * rng.uniform(-1, 1) + 0.25 * wave())
         pace *= 1 + self.slack * amount * rng.uniform(0, 3) * np.maximum(wave() + 0.4, 0)

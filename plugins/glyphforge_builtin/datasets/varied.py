@@ -1,5 +1,6 @@
 """Templates for handwriting that differ from one sample to the next."""
 
+import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -19,6 +20,7 @@ from glyphforge import (
     UnsupportedText,
     between,
 )
+from glyphforge.reading.coverage import can_draw
 from glyphforge.reading.fonts import Font
 from glyphforge.reading.kinds import font_files
 from glyphforge.reading.limits import require_room
@@ -35,6 +37,7 @@ _RELATIVES = {
 }
 _TRAINING_COPIES = 1000
 _MOST_WIDENED = 1.5
+log = logging.getLogger("glyphforge")
 
 
 def _aspect(ink: Ink) -> float:
@@ -55,6 +58,7 @@ class VariedImages(FontImages):
     def __init__(self, fonts: Sequence[Font], options: "VariedFont") -> None:
         super().__init__(fonts[0], options)
         self.others = [FontImages(font, options) for font in fonts[1:]]
+        self._warned = False  # a source is loaded twice
         self._templates = lru_cache(maxsize=256)(self._measured)
 
     def __str__(self) -> str:
@@ -79,6 +83,10 @@ class VariedImages(FontImages):
             raise GlyphforgeError(f'varied-font draws words. For a {frame.unit}, use = "font".')
         images = super().load(frame, texts)
         drawn, rng = list(images.rows_by_text()), np.random.default_rng(0)
+        for other in self.others if drawn and not self._warned else ():
+            if not any(can_draw(other.font, text) for text in drawn):
+                log.warning("%s can draw none of the texts, and is not used.", other.font)
+        self._warned = True
         copies = -(-_TRAINING_COPIES // max(1, len(drawn)))
         require_room(self, (1 + copies) * len(drawn), (1 + copies) * frame.pixels_for(drawn))
         for text in drawn:

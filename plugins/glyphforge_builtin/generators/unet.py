@@ -3,12 +3,13 @@
 from itertools import pairwise
 
 import torch
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 from einops import repeat
 from torch import nn
 
 from glyphforge import Context, Generator, GlyphforgeError, Inputs, Output, between
 from glyphforge.kernels import FusedNorm
+from glyphforge_builtin.generators.conditioning import Modulation
 
 _DROPOUT_LEVELS = 3
 _CTT_LEVELS = 4
@@ -39,6 +40,7 @@ class UNetModule(nn.Module):
         rest = [_normed(_down(*pair, 5), nn.LeakyReLU(0.2)) for pair in pairwise(widths)]
         self.encoder = nn.Sequential(first, *rest)
         self.styles = nn.Embedding(max(1, len(context.styles)), options.style_width)
+        self.modulation = Modulation(widths[-1], evolve(context, styles=()), options.encoder)
         self.decoder = nn.ModuleList()
         before = widths[-1] + options.style_width
         for level, after in enumerate(reversed(widths[:-1])):
@@ -56,7 +58,7 @@ class UNetModule(nn.Module):
         encoded = skips.pop()
         height, width = encoded.shape[2:]
         style = repeat(self.styles(inputs.style), "n c -> n c h w", h=height, w=width)
-        features = torch.cat([encoded, style.to(encoded.dtype)], dim=1)
+        features = torch.cat([self.modulation(encoded, inputs), style.to(encoded.dtype)], dim=1)
         for stage in self.decoder:
             features = torch.cat([stage(features), skips.pop()], dim=1)
         return Output(torch.tanh(self.output(features).float()), {"encoded": encoded})
@@ -96,18 +98,20 @@ class CttModule(nn.Module):
         pairs = list(pairwise([context.channels, *widths]))
         self.widen = nn.ModuleList(stage(*pair) for pair in pairs)
         self.halve = nn.ModuleList(stage(width, width, 2) for width in widths)
+        self.modulation = Modulation(widths[-1], context, options.encoder)
         self.doubling = nn.ModuleList(_normed(_up(w, w, 3), nn.ELU()) for w in reversed(widths))
         self.narrow = nn.ModuleList(stage(2 * wide, narrow) for narrow, wide in pairs[:0:-1])
         self.narrow.append(_down(2 * widths[0], context.channels, 3, 1, bias=True))
 
     def forward(self, inputs: Inputs) -> Output:
+        assert inputs.image is not None
         features, skips = inputs.image, []
         for widen, halve in zip(self.widen, self.halve, strict=True):
             skips.append(widen(features))
             features = halve(skips[-1])
+        features = self.modulation(features, inputs)
         for double, narrow in zip(self.doubling, self.narrow, strict=True):
             features = narrow(torch.cat([double(features), skips.pop()], dim=1))
-        assert features is not None
         logits = features.float()
         return Output(2 * torch.sigmoid(logits) - 1, {"logits": logits})
 

@@ -37,6 +37,9 @@ class Style(Metric):
 
     def score(self, images: Images, evidence: Evidence) -> float:
         styles = list(dict.fromkeys(evidence.other_real.styles)) if self.by_style else []
+        if len(styles) > 1 and not set(images.styles) <= set(styles):
+            named = ", ".join(filter(None, styles))
+            raise NotJudged(f"each image must be labelled with one of the styles {named}")
         judge = evidence.shared.cached(("style", *styles), lambda: _train_judge(evidence, styles))
         right = [
             found == 1 + styles.index(style) if style in styles else found > 0
