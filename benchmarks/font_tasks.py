@@ -63,8 +63,8 @@ def training(
     options: argparse.Namespace,
     settings: Mapping[str, object] | None = None,
 ) -> Training:
-    """`task` is as in `kai-to-brush`. Both tables share the runs that they have in common."""
-    source, target = (font(name, options) for name in task.split("-to-"))
+    """`task` starts as `kai-to-brush` does. The tables share the runs that they have in common."""
+    source, target = (font(name, options) for name in task.split("-")[0:3:2])
     folder = options.out / options.size / task / f"{recipe.removeprefix('paper/')}-{seed}"
     settings = {"data.held_out_texts": list(LOOK_ALIKES), **(settings or {})}
     return Training(recipe, folder, seed, source, target, settings)
