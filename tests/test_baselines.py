@@ -14,7 +14,7 @@ from glyphforge_builtin.losses.zi2zi import Constancy, StyleCategory
 from glyphforge_builtin.metrics.pixels import L1
 from glyphforge_builtin.metrics.style import Style
 from test_strokegan import conv_shapes
-from tiny import HANZI, TINY, tiny_trainer
+from tiny import HANZI, TINY, tiny_trainer, write_folder
 
 import glyphforge
 from glyphforge import GlyphforgeError, Inputs, NotJudged, Output, Pass, load_recipe
@@ -148,6 +148,15 @@ def test_images_that_name_no_font_are_not_judged_against_several(fonts, metric):
     unnamed = evolve(references.real, styles=[None] * len(references.real))
     with pytest.raises(NotJudged, match="kai"):
         metric.score(unnamed, references.evidence(unnamed, 0, torch.device("cpu")))
+
+
+def test_a_style_with_only_held_out_characters_is_left_out_of_scoring(tmp_path):
+    folder = write_folder(tmp_path / "glyphs", HANZI[:6], name="{index}.png")
+    rows = [f"{at}.png\t{HANZI[at]}\t{writer}" for at, writer in enumerate("aabbbc")]
+    (folder / "labels.tsv").write_text("\n".join(["file\ttext\twriter", *rows]), encoding="utf-8")
+    held_out = {"data.held_out": 0.0, "data.held_out_texts": list(HANZI[4:6])}
+    run = glyphforge.run("zi2zi", target=folder, out=tmp_path / "run", settings=TINY | held_out)
+    assert glyphforge.evaluate(run.folder).texts == 1
 
 
 def test_ctt_follows_the_style_too(fonts):

@@ -64,6 +64,8 @@ def choose_references(corpus: Corpus, texts: Sequence[str] = ()) -> References:
             count = min(math.ceil(_IMAGES_WANTED / len(texts)), _MOST_SAMPLES_A_TEXT)
         scored = [row for each in of_texts for row in each[::_REAL_STRIDE][:count]]
         if corpus.has_typefaces():
+            learned = set(corpus.target.styles)  # a style may have held-out characters alone
+            of_texts = [[row for row in each if pool.styles[row] in learned] for each in of_texts]
             # Each text starts at another of its fonts, so that all are scored alike.
             turned = (np.roll(each, -turn) for turn, each in enumerate(of_texts))
             scored = [int(row) for each in turned for row in each[:count]]
@@ -80,7 +82,7 @@ def choose_references(corpus: Corpus, texts: Sequence[str] = ()) -> References:
 
 def _generated(model: Model, wanted: References, seed: int) -> Images:
     source, count = wanted.source, wanted.count
-    if source is None or model.varies:
+    if source is None or (model.varies and wanted.texts):
         generated, results = Images(), [model.draw(wanted.texts, count=count, seed=seed)]
     else:
         generated = Images(skipped=dict(source.skipped))
