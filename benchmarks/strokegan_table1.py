@@ -23,7 +23,6 @@ from font_tasks import (
     training,
 )
 from glyphforge_builtin.metrics.ocr import Ocr
-from scipy.stats import wilcoxon
 
 from glyphforge.generation.formats import as_picture
 from glyphforge.report.sheets import contact_sheet
@@ -105,7 +104,7 @@ def stroke_loss(results: Results, recipes: Sequence[str]) -> Iterator[list[str]]
         for recipe in recipes[:2]:
             repeats = [result for result in results[task] if result["run"] == recipe]
             yield [f"{task.replace('-', ' ')}, `{recipe}`", *cells(repeats)]
-    gains, chances = [], []
+    gains = []
     for metric, (_, scale, digits) in COLUMNS.items():
         without, with_loss = (
             np.array(
@@ -115,9 +114,7 @@ def stroke_loss(results: Results, recipes: Sequence[str]) -> Iterator[list[str]]
         )
         change = with_loss - without
         gains.append(cell(change.tolist(), scale, digits))
-        chances.append(f"{wilcoxon(change).pvalue:.2f}" if change.any() else "1")
-    yield [f"change from the stroke loss, over {len(results)} tasks", *gains]
-    yield ["its p, by Wilcoxon's signed ranks", *chances]
+    yield [f"change from the stroke loss at seed 0, over {len(results)} tasks", *gains]
 
 
 def look_alikes(runs: Mapping[str, Sequence[Training]], options: argparse.Namespace) -> Result:

@@ -45,6 +45,10 @@ def _by_text(images: Images | None, most: int) -> dict[str, list[Ink]]:
     if images is None:
         return {}
     rows = images.rows_by_text() or {f"#{row + 1}": [row] for row in range(len(images))}
+    if most == 1:  # of several typefaces, each side must show the same one
+        rows = {
+            text: [min(each, key=lambda r: images.styles[r] or "")] for text, each in rows.items()
+        }
     return {text: [images.inks[row] for row in each[:most]] for text, each in rows.items()}
 
 

@@ -31,11 +31,14 @@ def save_preview(model: Model, corpus: Corpus, file: Path) -> None:
     source = corpus.held_out_source or corpus.source
     most = max(1, _SHEET_WIDTH // model.context.width)
     count = 1 if model.frame.unit == "character" else _SAMPLES
+    # Of several typefaces one is shown, so that the real row is the generated row's truth.
+    style = next(iter(model.context.styles), None) if corpus.has_typefaces() else None
+    real = real.by_style().get(style, real) if style else real
     if source is None:
-        results = model.draw(list(real.rows_by_text())[:most], count=count)
+        results = model.draw(list(real.rows_by_text())[:most], count=count, style=style)
     else:
         source = source.select(range(len(source))[:most])
-        results = model.translate(source, count=count)
+        results = model.translate(source, count=count, style=style)
     drawn = [each for each in results if each.ink is not None]
     if not drawn:
         return
