@@ -206,6 +206,7 @@ def test_collapse_counts_the_texts_that_share_an_image():
     real = drawn(HANZI, Frame("character", 64))
     evidence = Evidence(None, real, real, real, None)
     assert Collapse().score(real, evidence) == 0
+    assert Collapse().score(real.with_inks(100 + ink // 5 for ink in real.inks), evidence) == 0
     rng = np.random.default_rng(0)
     # Fainter and a little noisy, as a collapsed generator's copies are.
     copies = [

@@ -18,7 +18,8 @@ def _distances(images: Images) -> NDArray[np.float32]:
     stack = canvas(images.inks, max(ink.shape[1] for ink in images.inks)).astype(np.float32)
     soft = gaussian_filter(stack, stack.shape[1] / 64, axes=(1, 2))
     shapes = rearrange(soft, "n h w -> n (h w)")
-    shapes /= np.maximum(np.linalg.norm(shapes, axis=1, keepdims=True), 1e-6)
+    shapes -= shapes.mean(axis=1, keepdims=True)  # or grey paper would make all images alike
+    shapes /= np.maximum(np.linalg.norm(shapes, axis=1, keepdims=True), 1.0)
     products = shapes @ shapes.T
     squares = products.diagonal()[:, None] + products.diagonal() - 2 * products
     np.fill_diagonal(squares, np.inf)
