@@ -3,6 +3,7 @@ from .completion.complete import Completed as Completed
 from .completion.complete import complete as complete
 from .completion.suggest import Suggestion as Suggestion
 from .completion.suggest import suggest as suggest
+from .devices import choose_precision as choose_precision
 from .encoding import encode as encode
 from .errors import GlyphforgeError as GlyphforgeError
 from .errors import NotJudged as NotJudged

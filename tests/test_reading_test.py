@@ -117,3 +117,8 @@ def test_wrong_and_repeated_files_are_refused(folder, key, tmp_path):
 def test_an_earlier_test_is_never_overwritten(folder, run, cli):
     status, _, error = cli("reading-test", run, "--out", folder)
     assert status == 1 and "not an empty folder" in error
+
+
+def test_a_negative_seed_is_refused(run, tmp_path):
+    with pytest.raises(GlyphforgeError, match="--seed must be"):
+        reading_test([run], tmp_path, seed=-1)

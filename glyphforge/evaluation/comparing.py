@@ -6,7 +6,6 @@ from pathlib import Path
 
 from attrs import evolve
 
-from glyphforge.errors import GlyphforgeError
 from glyphforge.evaluation.entries import Opener
 from glyphforge.evaluation.scoring import Evaluation, OverSeeds, score
 from glyphforge.images import fingerprint
@@ -58,8 +57,6 @@ def compare(
     and by the metrics of `recipe`. For a run, `source` and `target` name data that has moved.
     `seed` is that of the samples and the judges.
     """
-    if seed < 0:
-        raise GlyphforgeError(f"--seed must be 0 or more, not {seed}.")
     tables = metrics if isinstance(metrics, Mapping) else dict(map(metric_table, metrics))
     added = checked_metrics(tables)
     opener = Opener(

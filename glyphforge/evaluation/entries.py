@@ -52,6 +52,10 @@ class Opener:
     device: str
     allow_import: Collection[str]
 
+    def __attrs_post_init__(self) -> None:
+        if self.seed < 0:
+            raise GlyphforgeError(f"--seed must be 0 or more, not {self.seed}.")
+
     def _run(self, run: Path) -> Entry:
         file = model_file(run)
         header = load_header(file)

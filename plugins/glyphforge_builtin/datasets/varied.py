@@ -58,7 +58,6 @@ class VariedImages(FontImages):
     def __init__(self, fonts: Sequence[Font], options: "VariedFont") -> None:
         super().__init__(fonts[0], options)
         self.others = [FontImages(font, options) for font in fonts[1:]]
-        self._warned = False  # a source is loaded twice
         self._templates = lru_cache(maxsize=256)(self._measured)
 
     def __str__(self) -> str:
@@ -81,12 +80,12 @@ class VariedImages(FontImages):
         """Each text as printed, and then its variations."""
         if frame.unit != "word":
             raise GlyphforgeError(f'varied-font draws words. For a {frame.unit}, use = "font".')
+        first_load = not self._checked
         images = super().load(frame, texts)
         drawn, rng = list(images.rows_by_text()), np.random.default_rng(0)
-        for other in self.others if drawn and not self._warned else ():
+        for other in self.others if drawn and first_load else ():
             if not any(can_draw(other.font, text) for text in drawn):
                 log.warning("%s can draw none of the texts, and is not used.", other.font)
-        self._warned = True
         copies = -(-_TRAINING_COPIES // max(1, len(drawn)))
         require_room(self, (1 + copies) * len(drawn), (1 + copies) * frame.pixels_for(drawn))
         for text in drawn:

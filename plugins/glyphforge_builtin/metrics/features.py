@@ -11,9 +11,9 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from glyphforge import Images, Ink, NotJudged
+from glyphforge import Images, Ink, NotJudged, choose_precision
 from glyphforge.reading.cache import cached, digest
-from glyphforge_builtin.metrics import inception
+from glyphforge_builtin.metrics import NEEDS_EVAL_EXTRA, inception
 from glyphforge_builtin.metrics.inception import Features, Inception
 
 REPOSITORY, _FILE = "timm/inception_v3.tv_in1k", "model.safetensors"
@@ -25,7 +25,7 @@ def download_weights() -> Path:
     try:
         from huggingface_hub import hf_hub_download, try_to_load_from_cache
     except ImportError:
-        raise NotJudged('it needs the eval extra: pip install ".[eval]" in the checkout') from None
+        raise NotJudged(NEEDS_EVAL_EXTRA) from None
     if isinstance(kept := try_to_load_from_cache(REPOSITORY, _FILE), str):
         return Path(kept)
     try:
@@ -39,7 +39,7 @@ def download_weights() -> Path:
 
 def _fastest_precision(device: torch.device) -> str:
     """A GPU is fast enough in float32, and a CPU without instructions for bf16 is slower in it."""
-    return "bf16" if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() else "float32"
+    return choose_precision("auto", device) if device.type == "cpu" else "float32"
 
 
 class Extractor:

@@ -10,6 +10,7 @@ from attrs import field, frozen, validators
 from numpy.typing import NDArray
 
 from glyphforge import Evidence, Images, Ink, Metric, NotJudged, Score, between, canvas
+from glyphforge_builtin.metrics import NEEDS_EVAL_EXTRA
 from glyphforge_builtin.metrics.sampling import row_and_reference
 
 Array = NDArray[np.float64]
@@ -92,7 +93,7 @@ class GeometryScore(Metric):
 
     def score(self, images: Images, evidence: Evidence) -> float:
         if not importlib.util.find_spec("gudhi"):
-            raise NotJudged('it needs the eval extra: pip install ".[eval]" in the checkout')
+            raise NotJudged(NEEDS_EVAL_EXTRA)
         if self.samples < (fewest := 2 * self.landmarks):
             raise NotJudged(f"its {self.landmarks} landmarks need `samples` of {fewest} or more")
         row, reference = row_and_reference(images, evidence, fewest, self.samples)

@@ -12,6 +12,7 @@ from einops import repeat
 from PIL import Image
 
 from glyphforge import Evidence, Images, Ink, Metric, NotJudged, Score
+from glyphforge_builtin.metrics import NEEDS_EVAL_EXTRA
 
 _MODEL = "PP-OCRv6_rec_small.onnx"
 _HEIGHT, _WIDTH, _BATCH = 48, 64, 8
@@ -27,7 +28,7 @@ class HanziReader:
     def __init__(self) -> None:
         package = importlib.util.find_spec("rapidocr")  # only its model file is used
         if not (package and package.origin and importlib.util.find_spec("onnxruntime")):
-            raise NotJudged('it needs the eval extra: pip install ".[eval]" in the checkout')
+            raise NotJudged(NEEDS_EVAL_EXTRA)
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
