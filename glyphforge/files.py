@@ -1,9 +1,11 @@
 """Writing files so that a crash or a full disk loses nothing."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from glyphforge.errors import GlyphforgeError
 
@@ -30,9 +32,24 @@ def write_text(path: Path, text: str) -> None:
         temporary.write_text(text, encoding="utf-8", newline="\n")
 
 
-def is_vacant(folder: Path, but_for: str = "") -> bool:
+@contextmanager
+def locked(lock_file: Path, refusal: str) -> Iterator[None]:
+    """Hold a lock, or raise `refusal`. The operating system frees it when its holder dies."""
+    lock_file.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(lock_file, timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise GlyphforgeError(refusal) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def is_vacant(folder: Path, but_for: Collection[str] = ()) -> bool:
     """Whether it is new or empty. Hidden files, such as a file manager's, do not count."""
-    others = (file for file in folder.glob("[!.]*") if file.name != but_for)
+    others = (file for file in folder.glob("[!.]*") if file.name not in but_for)
     return not folder.exists() or (folder.is_dir() and not any(others))
 
 

@@ -4,14 +4,12 @@ import hashlib
 import inspect
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from glyphforge.errors import GlyphforgeError
-from glyphforge.files import is_vacant, write_text
+from glyphforge.files import is_vacant, locked, write_text
 from glyphforge.recipe.schema import Recipe, Table, option_fields
 
 MODEL = "model.safetensors"
@@ -46,27 +44,15 @@ class RunFolder:
 
     def require_ours(self) -> None:
         """A run writes its checkpoint first, so a folder without one must hold nothing."""
-        if not (self.checkpoint.exists() or is_vacant(self.path, but_for=_DRAWN)):
+        if not (self.checkpoint.exists() or is_vacant(self.path, but_for=(_DRAWN, "font"))):
             raise GlyphforgeError(
                 f"{self.path} holds other files and no checkpoint to continue from. "
                 "Choose a new or empty --out."
             )
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """The operating system frees this lock when its holder dies."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.path / _LOCK, timeout=0)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise GlyphforgeError(
-                f"Another run is writing to {self.path}. Wait for it, or choose another --out."
-            ) from None
-        try:
-            yield
-        finally:
-            lock.release()
+    def locked(self) -> AbstractContextManager[None]:
+        refusal = f"Another run is writing to {self.path}. Wait for it, or choose another --out."
+        return locked(self.path / _LOCK, refusal)
 
     def logged(self) -> list[dict[str, float]]:
         """The whole lines of metrics.jsonl. A killed run may have left half of one."""
