@@ -10,7 +10,8 @@ from glyphforge.console import tracked
 from glyphforge.errors import GlyphforgeError
 from glyphforge.frames import Ink
 from glyphforge.reading.images import UnreadableImage, require_few_pixels
-from glyphforge.reading.labels import Entry, visible_files
+from glyphforge.reading.labels import Entry
+from glyphforge.reading.listing import list_folder
 
 GNT_SUFFIX = ".gnt"
 _HEADER = struct.Struct("<I2sHH")  # the record's size, its character, width, height
@@ -56,7 +57,7 @@ def scan_gnt(path: Path) -> tuple[list[Record], dict[str, str]]:
     if path.is_file():
         files = {path.name: path}
     else:
-        files = {n: path / n for n in visible_files(path) if n.lower().endswith(GNT_SUFFIX)}
+        files = {n: path / n for n in list_folder(path).files if n.lower().endswith(GNT_SUFFIX)}
     if not files:
         raise GlyphforgeError(f"{path} is neither a .gnt file nor a folder of them.")
     records, damaged = [], {}

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from glyphforge.reading.gnt import GNT_SUFFIX
 from glyphforge.reading.images import UnreadableImage, read_ink
-from glyphforge.reading.labels import is_image, visible_files
+from glyphforge.reading.labels import is_image
+from glyphforge.reading.listing import data_files, list_folder
 
 PAIR_NAME = re.compile(r"(\d+)_\d{4,}\.\w+")
 """As zi2zi names a pair image: its font's number, then a serial number."""
@@ -25,16 +26,14 @@ def _are_pairs(root: Path, images: list[str]) -> bool:
 
 
 def font_files(folder: Path) -> list[Path]:
-    return [
-        folder / file for file in visible_files(folder) if file.lower().endswith(_FONT_SUFFIXES)
-    ]
+    return [file for file in data_files(folder) if file.suffix.lower() in _FONT_SUFFIXES]
 
 
 def dataset_kind(path: Path, may_be_pairs: bool) -> str:
     """The dataset's name. Words are often twice as wide as high, and are no pairs."""
     if not path.is_dir():
         return "gnt" if path.suffix.lower() == GNT_SUFFIX else "font"
-    files = visible_files(path)
+    files = list_folder(path).files
     if any(file.lower().endswith(GNT_SUFFIX) for file in files):
         return "gnt"
     if not (images := list(filter(is_image, files))) and font_files(path):

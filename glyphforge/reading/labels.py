@@ -1,6 +1,5 @@
 """Find a folder's images and their labels, without opening the images."""
 
-import os
 from collections import defaultdict
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from attrs import frozen
 from glyphforge.errors import GlyphforgeError
 from glyphforge.reading.label_names import composed, labels_from_names
 from glyphforge.reading.label_tables import TABLE_NAMES, Row, read_table
+from glyphforge.reading.listing import list_folder
 from glyphforge.reading.textfiles import read_text
 
 IMAGE_SUFFIXES = (
@@ -40,7 +40,7 @@ def scan_folder(path: str | Path, encoding: str | None = None) -> Folder:
     root = Path(path)
     if not root.is_dir():
         raise GlyphforgeError(f"{root} is not a folder. Give the folder that holds the images.")
-    files = visible_files(root)
+    files = list_folder(root).files
     images = list(filter(is_image, files))
     if not images:
         raise GlyphforgeError(
@@ -73,16 +73,6 @@ def scan_folder(path: str | Path, encoding: str | None = None) -> Folder:
 
 def is_image(name: str) -> bool:
     return name.lower().endswith(IMAGE_SUFFIXES)
-
-
-def visible_files(root: Path) -> list[str]:
-    """Sorted relative paths with forward slashes, so that the order is the same everywhere."""
-    files = []
-    for folder, subfolders, names in os.walk(root):
-        subfolders[:] = [name for name in subfolders if not name.startswith((".", "__MACOSX"))]
-        prefix = "".join(f"{part}/" for part in Path(folder).relative_to(root).parts)
-        files += [prefix + name for name in names if not name.startswith(".")]
-    return sorted(files)
 
 
 def _without_suffix(image: str) -> str:

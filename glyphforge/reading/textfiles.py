@@ -28,7 +28,9 @@ def read_text(path: str | Path, encoding: str | None = None) -> str:
     except OSError as error:
         raise GlyphforgeError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
 
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):  # one begins as UTF-16's does
+        encoding = "UTF-32"
+    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         encoding = "UTF-16"
     elif data.startswith(codecs.BOM_UTF8) or encoding is None:
         encoding = "UTF-8"
