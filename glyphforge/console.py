@@ -19,6 +19,19 @@ _SECONDS_BETWEEN_LINES = 20
 T = TypeVar("T")
 
 
+class _ToStandardError(logging.Handler):
+    """Shows our messages, unless the program has set up logging of its own."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        others = [*log.handlers, *(logging.root.handlers if log.propagate else ())]
+        if others == [self]:
+            warning = record.levelno >= logging.WARNING
+            stderr.print(("Warning: " if warning else "") + record.getMessage())
+
+
+log.addHandler(_ToStandardError())
+
+
 def by_reason(skipped: Mapping[str, str]) -> dict[str, list[str]]:
     grouped: dict[str, list[str]] = {}
     for name, reason in skipped.items():

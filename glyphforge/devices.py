@@ -1,7 +1,10 @@
 """Choosing the device and the precision, seeding, and readying the CPU's allocator."""
 
 import ctypes
+import gc
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -73,3 +76,17 @@ def release_freed_memory() -> None:
         libc.mallopt(_M_MMAP_THRESHOLD, 2**25)
         libc.mallopt(_M_TRIM_THRESHOLD, 2**26)
         libc.malloc_trim(0)
+
+
+@contextmanager
+def reusing_memory(device: torch.device) -> Iterator[None]:
+    """Keep freed memory while a CPU trains, and hand it back afterwards."""
+    if device.type != "cpu":
+        yield
+        return
+    keep_freed_memory()
+    try:
+        yield
+    finally:
+        gc.collect()
+        release_freed_memory()

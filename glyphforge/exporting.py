@@ -4,7 +4,8 @@ import importlib.util
 import json
 import logging
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from glyphforge.generation.model import Model
 from glyphforge.generation.saved import load_model, model_file
 from glyphforge.interfaces import PADDING
 from glyphforge.networks import Writer, tokenize_all
+from glyphforge.process import public_function
 
 _TOLERANCE = 1 / 255  # half a grey level, as images run from -1 to 1
 _WORD_WIDTH_STEP = 8
@@ -80,6 +82,26 @@ def _require_agreement(file: Path, module: nn.Module, inputs: dict[str, Tensor])
         raise GlyphforgeError(f"The ONNX model is {error:.3g} off PyTorch's, so it was not kept.")
 
 
+@contextmanager
+def _quietly() -> Iterator[None]:
+    logger = logging.getLogger("torch.onnx")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logger.setLevel(level)
+
+
+def _drop_traces(program: "torch.onnx.ONNXProgram") -> None:
+    """PyTorch notes each node's stack trace, which holds paths of this machine."""
+    from onnxscript.ir.passes.common import ClearMetadataAndDocStringPass
+
+    ClearMetadataAndDocStringPass()(program.model)
+
+
+@public_function
 def export(
     run: str | Path, out: str | Path | None = None, *, allow_import: Collection[str] = ()
 ) -> Path:
@@ -95,8 +117,7 @@ def export(
         raise GlyphforgeError(f"{file} exists. Choose another --out.")
     module, width = _ImageOnly(model.writer).eval(), model.context.width
     inputs = example_inputs(model, 2, width)
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with kernels.use_reference(), warnings.catch_warnings(action="ignore"):
+    with kernels.use_reference(), _quietly():
         try:
             program = torch.onnx.export(
                 module,
@@ -113,6 +134,7 @@ def export(
                 f"{model.recipe.generator.use} cannot be exported: {cause}"
             ) from error
     assert program is not None
+    _drop_traces(program)
     facts = {"alphabet": model.context.alphabet, "styles": model.context.styles}
     program.model.metadata_props["glyphforge"] = json.dumps(facts | asdict(model.frame))
     file.parent.mkdir(parents=True, exist_ok=True)

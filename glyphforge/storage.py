@@ -14,11 +14,29 @@ from torch import Tensor
 
 from glyphforge.errors import GlyphforgeError
 from glyphforge.files import replacing
+from glyphforge.frames import Placement
+from glyphforge.recipe.parsing import structure
 
 FORMAT_VERSION = 1
 # One key, since safetensors writes several in a random order and equal runs should be equal files.
 _METADATA_KEY = "glyphforge"
-_HEADER_KEYS = {"recipe", "alphabet", "styles", "placement", "trained_texts", "data", "step"}
+_MOST_SCALED = 100
+_HEADER_TYPES = {
+    "name": str,
+    "recipe": dict[str, dict[str, Any]],
+    "alphabet": str,
+    "styles": list[str],
+    "placement": Placement,
+    "trained_texts": list[str] | None,
+    "plugins": dict[str, str],
+    "data": str,
+    "code": dict[str, str],
+    "step": int,
+}
+
+
+class DamagedFile(GlyphforgeError):
+    """A model or checkpoint is missing, cut short or not ours."""
 
 
 def save_tensors(path: Path, tensors: Mapping[str, Tensor], header: Mapping[str, Any]) -> None:
@@ -39,11 +57,23 @@ def _opened(path: Path) -> Iterator[Any]:
         with safe_open(os.fspath(path), "pt") as file:
             yield file
     except FileNotFoundError:
-        raise GlyphforgeError(f"{path} does not exist. Give the folder of a run.") from None
+        raise DamagedFile(f"{path} does not exist. Give the folder of a run.") from None
     except (SafetensorError, OSError) as error:
-        raise GlyphforgeError(
-            f"{path} is truncated or not a safetensors file ({error})."
-        ) from error
+        raise DamagedFile(f"{path} is truncated or not a safetensors file ({error}).") from error
+
+
+def _check_header(header: Mapping[str, Any]) -> None:
+    for key, wanted in _HEADER_TYPES.items():
+        structure(header[key], wanted)
+    structure(header.get("files", {}), dict[str, str])
+    structure(header["recipe"]["training"]["steps"], int)
+    placement = Placement(**header["placement"])
+    if not all(
+        1 / _MOST_SCALED <= s <= _MOST_SCALED for s in (placement.scale_x, placement.scale_y)
+    ):
+        raise ValueError(placement)
+    if not header["recipe"].keys() >= {"data", "generator", "encoders", "metrics"}:
+        raise KeyError
 
 
 def load_header(path: Path) -> dict[str, Any]:
@@ -52,10 +82,10 @@ def load_header(path: Path) -> dict[str, Any]:
     try:
         header: dict[str, Any] = json.loads(metadata[_METADATA_KEY])
         newer = header["format_version"] > FORMAT_VERSION
-        if not newer and not header.keys() >= _HEADER_KEYS:
-            raise KeyError
-    except (KeyError, TypeError, ValueError):
-        raise GlyphforgeError(f"{path} was not saved by glyphforge.") from None
+        if not newer:
+            _check_header(header)
+    except Exception:  # json and cattrs raise many types
+        raise DamagedFile(f"{path} was not saved by glyphforge, or is damaged.") from None
     if newer:
         raise GlyphforgeError(
             f"{path} has format version {header['format_version']}, and this release reads up to "
@@ -64,6 +94,21 @@ def load_header(path: Path) -> dict[str, Any]:
     return header
 
 
-def load_tensors(path: Path) -> dict[str, Tensor]:
+def load_tensors(path: Path, prefix: str = "") -> dict[str, Tensor]:
+    """Those whose names start with `prefix`, which is taken off."""
     with _opened(path) as file:
-        return {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        names = [name for name in file.keys() if name.startswith(prefix)]  # noqa: SIM118
+        return {name.removeprefix(prefix): file.get_tensor(name) for name in names}
+
+
+def are_finite(tensors: Mapping[str, Tensor]) -> bool:
+    """A sum is far quicker than a look at each value. Adam's moments may overflow harmlessly."""
+    weights = (t for n, t in tensors.items() if t.is_floating_point() and "optimizer." not in n)
+    sums = [weight.sum(dtype=torch.float32) for weight in weights]
+    return not sums or bool(torch.stack(sums).isfinite().all())
+
+
+def load_weights(path: Path, prefix: str = "") -> dict[str, Tensor]:
+    if not are_finite(tensors := load_tensors(path, prefix)):
+        raise DamagedFile(f"{path} is damaged: some of its weights are not finite numbers.")
+    return tensors

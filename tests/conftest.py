@@ -41,7 +41,6 @@ def cli(monkeypatch, capsys):
 
     def call(*arguments):
         monkeypatch.setattr(sys, "argv", ["glyphforge", *map(str, arguments)])
-        monkeypatch.setattr(log, "handlers", [])
         monkeypatch.setattr(log, "propagate", True)
         capsys.readouterr()
         with pytest.raises(SystemExit) as stop:

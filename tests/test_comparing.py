@@ -125,9 +125,8 @@ def test_another_tools_blank_images_count_against_it(glyph_folder, tmp_path, pla
     ours = shutil.copytree(glyph_folder, tmp_path / "ours")
     Image.new("L", (32, 32), 255).save(ours / "永.png")
     result = evaluate(ours, target=glyph_folder, recipe=plain_recipe)
-    (ink,) = drawn("永", Frame("character", 32)).inks
     assert result.texts == 24
-    assert result.metrics["l1"] == pytest.approx(ink.mean() / 255 / 24, rel=0.05)
+    assert result.metrics["l1"] == pytest.approx(1 / 24, rel=0.05)
 
 
 @pytest.mark.parametrize(
@@ -217,3 +216,21 @@ def test_collapse_counts_the_texts_that_share_an_image():
     assert Collapse().score(real.with_inks([0 * real.inks[0]] * 24), evidence) == 1
     with pytest.raises(NotJudged):
         Collapse().score(real.select([0]), evidence)
+
+
+@pytest.mark.parametrize("faint", [0, 60])
+def test_blank_output_never_ranks_above_the_control(tmp_path, glyph_folder, faint):
+    for file in glyph_folder.iterdir():
+        picture = np.asarray(Image.open(file)).astype(int)
+        Image.fromarray((255 - (255 - picture) * faint // 255).astype(np.uint8)).save(
+            tmp_path / file.name
+        )
+    recipe = glyphforge.init("strokegan", tmp_path / ".recipe.toml")
+    recipe.write_text(
+        recipe.read_text().replace("size = 64", "size = 32").partition("[metrics]")[0]
+    )
+    names = ["l1", "ssim", "shape-error", "specks"]
+    rows = glyphforge.evaluate(tmp_path, target=glyph_folder, recipe=recipe, metrics=names).rows
+    ours, control = rows["generated"], rows["control"]
+    assert (ours["l1"], ours["ssim"], ours["specks"]) == (1, 0, 1)
+    assert ours["shape_error"] > control["shape_error"]

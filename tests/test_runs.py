@@ -78,7 +78,9 @@ def test_a_run_holds_what_the_manual_lists(glyph_run):
     assert logged_steps(glyph_run) == [1, 2, 4]
     header = load_header(glyph_run / "model.safetensors")
     assert header["format_version"] == 1
-    assert header["recipe"] == load_recipe(glyph_run / "recipe.toml").table()
+    resolved = load_recipe(glyph_run / "recipe.toml").table()
+    resolved["data"]["target"]["path"] = Path(resolved["data"]["target"]["path"]).name
+    assert header["recipe"] == resolved
     assert list(header["plugins"]) == ["glyphforge"]
 
 

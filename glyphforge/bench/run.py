@@ -12,8 +12,9 @@ from glyphforge.bench.contest import Case
 from glyphforge.bench.results import write_results
 from glyphforge.bench.trial import Timing, Trial, contenders
 from glyphforge.console import log
-from glyphforge.devices import choose_device, choose_precision, describe_device
+from glyphforge.devices import choose_device, choose_precision, describe_device, reusing_memory
 from glyphforge.errors import GlyphforgeError, choices
+from glyphforge.process import public_function
 
 
 def _chosen(device: torch.device, names: Collection[str], size: str | None) -> list[Case]:
@@ -29,6 +30,7 @@ def _chosen(device: torch.device, names: Collection[str], size: str | None) -> l
     raise GlyphforgeError(f"No such case has the size {size!r}. The sizes are small and paper.")
 
 
+@public_function
 def benchmark(
     names: Collection[str] = (),
     *,
@@ -53,7 +55,7 @@ def benchmark(
     compiled = where.type == "cuda" if compiled is None else compiled
     log.info("Device: %s. Precision: %s.", describe_device(where), choose_precision("auto", where))
     timings = []
-    with torch.random.fork_rng([where] if where.type == "cuda" else []):
+    with torch.random.fork_rng([where] if where.type == "cuda" else []), reusing_memory(where):
         for number, case in enumerate(chosen, 1):
             log.info("Timing %s (%d of %d).", case, number, len(chosen))
             try:

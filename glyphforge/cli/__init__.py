@@ -55,18 +55,11 @@ def _options(
     pass
 
 
-class _ToStandardError(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        warning = record.levelno >= logging.WARNING
-        stderr.print(("Warning: " if warning else "") + record.getMessage())
-
-
 def main() -> None:
     # Hanzi must survive a locale that cannot spell them.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    log.addHandler(_ToStandardError())
     log.setLevel(logging.INFO)
     log.propagate = False
     try:

@@ -17,7 +17,6 @@ from glyphforge.generation.saved import load_model
 from glyphforge.reading.fonts import Font
 from glyphforge.recipe.bundled import bundled_recipes
 from glyphforge.recipe.loading import dataset_table
-from glyphforge.storage import load_header
 from glyphforge.training.folder import RunFolder
 from glyphforge.training.run import run
 
@@ -38,13 +37,13 @@ class Lesson:
 
 def _saved_header(folder: RunFolder) -> dict[str, Any] | None:
     folder.require_ours()
-    if not folder.checkpoint.exists():
+    if not (header := folder.saved_header()):
         return None
     if not folder.drawn.exists():
         raise GlyphforgeError(
             f"{folder.path} holds a run that `complete` did not start. Choose another --out."
         )
-    return load_header(folder.checkpoint)
+    return header | {"recipe": folder.local_recipe(header)}
 
 
 def choose_source(
@@ -104,7 +103,10 @@ def trained_model(folder: RunFolder, drawings: Drawings, source: Font, lesson: L
         recipe = saved["name"] if saved["name"] in bundled_recipes() else _DEFAULT_RECIPE
         settings = _saved_settings(saved, source)
         settings["data.target.path"] = str(folder.drawn.resolve())
-        finished = saved["step"] == settings["training.steps"] == folder.reported_step()
+        finished = (
+            saved["step"] == settings["training.steps"]
+            and folder.final_scores(saved["step"]) is not None
+        )
         changed = lesson.recipe or lesson.settings or lesson.steps not in (None, saved["step"])
         due = bool(changed) or not finished
     if due:
@@ -122,7 +124,7 @@ def trained_model(folder: RunFolder, drawings: Drawings, source: Font, lesson: L
     model = load_model(
         folder.path, source=source.path, device=lesson.device, allow_import=lesson.allow_import
     )
-    trained = model.header["recipe"]["data"]["source"]["path"]
+    trained = folder.local_recipe(model.header)["data"]["source"]["path"]
     if trained != _resolved(source) and not {trained, str(source.path)} <= {*BUNDLED_SOURCES}:
         log.warning(
             "The model learned from %s. A source of another design gives poor glyphs.", trained

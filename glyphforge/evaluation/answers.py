@@ -11,6 +11,7 @@ from attrs import frozen
 from glyphforge.errors import GlyphforgeError
 from glyphforge.evaluation.comparing import mean_and_spread
 from glyphforge.evaluation.reading_test import KEY
+from glyphforge.process import public_function
 from glyphforge.reading.textfiles import read_text
 from glyphforge.text.items import normalize
 
@@ -63,6 +64,7 @@ def _read_sheet(file: Path, key: Mapping[str, Any]) -> _Sheet:
     return _Sheet(str(sheet["reader"]), page, answers)
 
 
+@public_function
 def score_answers(test: str | Path, answers: Sequence[str | Path]) -> list[Recognition]:
     """Mark answer files, or folders of them, by the key in the folder that `reading_test` made."""
     file = Path(test) / KEY if Path(test).is_dir() else Path(test)

@@ -10,6 +10,7 @@ from glyphforge.evaluation.entries import Opener
 from glyphforge.evaluation.scoring import Evaluation, OverSeeds, score
 from glyphforge.images import fingerprint
 from glyphforge.memo import Memo
+from glyphforge.process import public_function
 from glyphforge.recipe.loading import checked_metrics
 
 Metrics = Collection[str] | Mapping[str, object]
@@ -40,6 +41,7 @@ def _summarise(repeats: Sequence[Evaluation]) -> None:
             each.over_seeds = summary
 
 
+@public_function
 def compare(
     runs: Sequence[str | Path],
     *,

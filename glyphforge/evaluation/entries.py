@@ -13,8 +13,9 @@ from glyphforge.errors import GlyphforgeError
 from glyphforge.evaluation.evidence import Evidence
 from glyphforge.evaluation.folders import corpus_for, read_folder
 from glyphforge.evaluation.gathering import gather_evidence
-from glyphforge.generation.saved import model_file, open_model, saved_recipe
-from glyphforge.storage import load_header
+from glyphforge.generation.saved import open_model, read_model
+from glyphforge.generation.saved_recipe import saved_recipe
+from glyphforge.recipe.schema import MAX_SEED
 from glyphforge.training.folder import MODEL, RunFolder, defining_settings
 
 
@@ -53,19 +54,21 @@ class Opener:
     allow_import: Collection[str]
 
     def __attrs_post_init__(self) -> None:
-        if self.seed < 0:
-            raise GlyphforgeError(f"--seed must be 0 or more, not {self.seed}.")
+        if not 0 <= self.seed <= MAX_SEED:
+            raise GlyphforgeError(
+                f"--seed must be 0 or more and at most {MAX_SEED}, not {self.seed}."
+            )
 
     def _run(self, run: Path) -> Entry:
-        file = model_file(run)
-        header = load_header(file)
+        saved = read_model(run)
+        header = saved.header
         datasets = {"source": self.source, "target": self.target}
-        recipe = saved_recipe(file, header, datasets, self.allow_import, with_metrics=True)
-        model = open_model(file, header, recipe, self.device)
+        recipe = saved_recipe(saved.file, header, datasets, self.allow_import, for_scoring=True)
+        model = open_model(saved, recipe, self.device)
         try:
             corpus = load_corpus(recipe)
         except GlyphforgeError as error:
-            hint = "If the run's data has moved, name it with --source or --target."
+            hint = "Name the run's data with --source or --target."
             raise GlyphforgeError(f"{error} {hint}") from error
         if corpus.fingerprint() != header["data"]:
             raise GlyphforgeError(
@@ -73,7 +76,8 @@ class Opener:
                 "too. It is scored on its own data alone: name that with --source or --target."
             )
         evidence = gather_evidence(model, corpus, self.seed)
-        return Entry(run, evidence, header["step"], recipe.training.seed, _training(header))
+        notes = [saved.unfinished] if saved.unfinished else []
+        return Entry(run, evidence, header["step"], recipe.training.seed, _training(header), notes)
 
     def _folder(self, folder: Path, corpus: Corpus, beside_run: bool) -> Entry:
         references, images, notes = read_folder(folder, corpus, beside_run)

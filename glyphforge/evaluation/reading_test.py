@@ -13,6 +13,7 @@ from glyphforge.evaluation.entries import Opener
 from glyphforge.files import require_empty, write_text
 from glyphforge.frames import Ink
 from glyphforge.images import Images
+from glyphforge.process import public_function
 from glyphforge.report.html import render
 from glyphforge.text.labels import is_text
 
@@ -42,6 +43,7 @@ def _pages(
         yield questions
 
 
+@public_function
 def reading_test(
     runs: Sequence[str | Path],
     out: str | Path,

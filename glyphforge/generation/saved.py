@@ -1,21 +1,29 @@
 """The model file: what it holds, and opening it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import torch
-from attrs import asdict
+from attrs import asdict, frozen
+from torch import Tensor
+from torch.overrides import TorchFunctionMode
 
+from glyphforge.console import log
 from glyphforge.corpus import Corpus
 from glyphforge.devices import choose_device
 from glyphforge.errors import GlyphforgeError
 from glyphforge.generation.model import Model
+from glyphforge.generation.saved_recipe import saved_recipe
+from glyphforge.local_files import digests, shareable_table
 from glyphforge.networks import build_encoders, build_writer
-from glyphforge.recipe.loading import checked_recipe, dataset_table
-from glyphforge.recipe.schema import Recipe, Table
-from glyphforge.storage import load_header, load_tensors
-from glyphforge.training.folder import MODEL
+from glyphforge.process import public_function
+from glyphforge.recipe.schema import Recipe
+from glyphforge.storage import DamagedFile, load_header, load_weights
+from glyphforge.training.folder import CHECKPOINT, MODEL
+
+_AVERAGE = "average."
 
 
 def model_header(corpus: Corpus) -> dict[str, Any]:
@@ -24,7 +32,8 @@ def model_header(corpus: Corpus) -> dict[str, Any]:
     installed = [chosen.installed for _, chosen in recipe.components() if chosen.installed]
     return {
         "name": recipe.name,
-        "recipe": recipe.table(),
+        "recipe": shareable_table(recipe),
+        "files": digests(recipe),
         "alphabet": context.alphabet,
         "styles": list(context.styles),
         "placement": asdict(corpus.placement),
@@ -39,56 +48,88 @@ def model_file(run: str | Path) -> Path:
     return Path(run) / MODEL if Path(run).is_dir() else Path(run)
 
 
-def saved_recipe(
-    file: Path,
-    header: Mapping[str, Any],
-    datasets: Mapping[str, str | Path | None],
-    allow_import: Collection[str],
-    *,
-    with_metrics: bool,
-) -> Recipe:
-    """The parts of a saved recipe that generating, or evaluating, needs. No other is imported."""
-    saved = header["recipe"]
-    encoder = saved["generator"].get("encoder")
-    data: Table = dict(saved["data"])
-    for side, path in datasets.items():
-        if path is not None:
-            if side not in data:
-                raise GlyphforgeError(f"The model {file} has no {side} to replace.")
-            data[side] = dataset_table(path, data[side])
-    if not with_metrics:
-        del data["target"]
-    table = {
-        "data": data,
-        "generator": saved["generator"],
-        "encoders": {encoder: saved["encoders"][encoder]} if encoder else {},
-        "metrics": saved["metrics"] if with_metrics else {},
-        "training": saved["training"],
-    }
-    return checked_recipe(str(file), table, file.parent, allowed_imports=allow_import)
+@frozen
+class SavedModel:
+    """A model's file, read but not yet built."""
+
+    file: Path
+    header: dict[str, Any]
+    weights: dict[str, Tensor]
+
+    @property
+    def unfinished(self) -> str | None:
+        step, steps = self.header["step"], self.header["recipe"]["training"]["steps"]
+        if step >= steps:
+            return None
+        return (
+            f"The model is unfinished: it has trained for {step:,} of {steps:,} steps. "
+            "Repeat its training command to finish it."
+        )
 
 
-def open_model(file: Path, header: Mapping[str, Any], recipe: Recipe, device: str) -> Model:
-    context = recipe.context(header["alphabet"], header["styles"])
-    with torch.random.fork_rng([]):
-        encoders, context = build_encoders(recipe, context)
-        writer = build_writer(recipe, context, encoders)
-    weights = load_tensors(file)
-    if any(name.startswith("average.") for name in weights):
-        raise GlyphforgeError(f"{file} is a checkpoint. Give the run's folder or its {MODEL}.")
+def read_model(run: str | Path) -> SavedModel:
+    """A run's checkpoint holds its model too, and stands in where that is lost."""
+    file = model_file(run)
     try:
-        writer.load_state_dict(weights)
-    except RuntimeError as error:
+        saved = SavedModel(file, load_header(file), load_weights(file))
+    except DamagedFile as damage:
+        if file.name == MODEL:
+            with suppress(DamagedFile):
+                spare = file.with_name(CHECKPOINT)
+                saved = SavedModel(spare, load_header(spare), load_weights(spare, _AVERAGE))
+                log.warning("%s is missing or damaged, so %s is read instead.", file, spare.name)
+                return saved
+        raise damage
+    if any(name.startswith(_AVERAGE) for name in saved.weights):
+        raise GlyphforgeError(f"{file} is a checkpoint. Give the run's folder or its {MODEL}.")
+    return saved
+
+
+class _NoLargerThan(TorchFunctionMode):
+    """Stops a build before it takes much more memory than the saved weights account for."""
+
+    _MAKERS = (torch.empty, torch.zeros, torch.ones, torch.rand, torch.randn)
+    _LEAST = 2**12  # so that countless tiny layers count too
+    _SPARE = 2**25  # for tables that are computed and not saved
+
+    def __init__(self, weights: Mapping[str, Tensor]) -> None:
+        super().__init__()
+        self.left = self._SPARE + 4 * sum(max(w.numel(), self._LEAST) for w in weights.values())
+
+    def __torch_function__(
+        self,
+        func: Callable[..., Any],
+        types: object,
+        args: Sequence[Any] = (),
+        kwargs: Mapping[str, Any] | None = None,
+    ) -> Any:
+        if func in self._MAKERS and args:
+            self.left -= max(torch.empty(*args, device="meta").numel(), self._LEAST)
+            if self.left < 0:
+                raise RuntimeError("it is larger than its weights")
+        return func(*args, **(kwargs or {}))
+
+
+def open_model(saved: SavedModel, recipe: Recipe, device: str) -> Model:
+    header = saved.header
+    context = recipe.context(header["alphabet"], header["styles"])
+    try:
+        with torch.random.fork_rng([]), _NoLargerThan(saved.weights):
+            encoders, context = build_encoders(recipe, context)
+            writer = build_writer(recipe, context, encoders)
+        writer.load_state_dict(saved.weights)
+    except (RuntimeError, TypeError, OverflowError) as error:
         versions = ", ".join(" ".join(each) for each in header["plugins"].items())
         raise GlyphforgeError(
-            f"The weights in {file} do not fit its generator, {recipe.generator.use}. "
-            f"Install what it was saved by: {versions}."
+            f"The weights in {saved.file} do not fit its generator, {recipe.generator.use}. "
+            f"The file is damaged, or needs what it was saved by: {versions}."
         ) from error
     chosen = choose_device(device)
     writer.to(chosen, memory_format=torch.channels_last)  # type: ignore[call-overload]
     return Model(recipe, header, writer.requires_grad_(False).eval(), chosen)
 
 
+@public_function
 def load_model(
     run: str | Path,
     *,
@@ -100,7 +141,10 @@ def load_model(
 
     A model whose generator is `"module:Class"` opens only if `allow_import` names the module.
     """
-    file = model_file(run)
-    header = load_header(file)
-    recipe = saved_recipe(file, header, {"source": source}, allow_import, with_metrics=False)
-    return open_model(file, header, recipe, device)
+    saved = read_model(run)
+    datasets = {"source": source}
+    recipe = saved_recipe(saved.file, saved.header, datasets, allow_import, for_scoring=False)
+    model = open_model(saved, recipe, device)
+    if saved.unfinished:
+        log.warning("%s", saved.unfinished)
+    return model

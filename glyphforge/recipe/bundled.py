@@ -22,7 +22,7 @@ def init(recipe: str, out: str | Path | None = None) -> Path:
     recipes = bundled_recipes()
     if recipe not in recipes:
         raise GlyphforgeError(f"There is no bundled recipe {recipe!r}. {choices(recipe, recipes)}")
-    file = Path(out or ".")
+    file = Path(out or ".").expanduser()
     if file.is_dir():
         file /= f"{recipe.replace('/', '-')}.toml"
     if file.exists():

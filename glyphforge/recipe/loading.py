@@ -1,19 +1,18 @@
 """Finding a recipe, applying overrides and checking the result whole."""
 
-import copy
 import tomllib
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from glyphforge.errors import GlyphforgeError, choices
 from glyphforge.interfaces import Dataset, Metric
-from glyphforge.reading.fonts import BUNDLED
+from glyphforge.process import public_function
 from glyphforge.reading.kinds import dataset_kind
 from glyphforge.reading.textfiles import WrongEncoding, read_text
 from glyphforge.recipe.bundled import bundled_recipes
 from glyphforge.recipe.checking import component_problems, training_problems
 from glyphforge.recipe.parsing import Parser
-from glyphforge.recipe.schema import Chosen, Recipe, Table
+from glyphforge.recipe.schema import Chosen, Recipe, Table, assign, is_bundled
 
 # Options that describe one file or folder, and so do not carry over to another.
 _OF_ONE_FILE = ("path", "face", "instance")
@@ -47,22 +46,13 @@ def parse_setting(setting: str) -> tuple[str, object]:
         return key.strip(), text
 
 
-def _assign(table: Table, key: str, value: object) -> None:
-    *parents, last = key.split(".")
-    for parent in parents:
-        table = table.setdefault(parent, {})
-        if not isinstance(table, dict):
-            raise GlyphforgeError(f"Cannot set {key}: {parent} is a value, not a table.")
-    table[last] = copy.deepcopy(value)  # a later setting may reach into it
-
-
 def dataset_table(path: str | Path, replaced: object = None, *, glyphs: bool = False) -> Table:
     """The table for a font, folder or `.gnt` file that the user named, in place of `replaced`.
 
     Only a folder of `glyphs` is looked at for being pair images.
     """
     kept = replaced if isinstance(replaced, dict) else {}
-    if not str(path).startswith(BUNDLED):
+    if not is_bundled(path):
         path = Path(path).expanduser().resolve()
         if not path.exists():
             raise GlyphforgeError(f"{path} does not exist. Give a font or a folder of images.")
@@ -142,14 +132,15 @@ def _replace_datasets(table: Table, paths: Mapping[str, str | Path | None]) -> N
         if path is None:
             continue
         dataset = dataset_table(path, _data(table).get(side), glyphs=glyphs)
-        _assign(table, f"data.{side}", dataset)
+        assign(table, f"data.{side}", dataset)
         if dataset["use"] == "pairs":
             # Pair images bring their own source, unless another is named.
             brings_source = not paths["source"] and "source" in _data(table)
             for each in [side, "source"] if brings_source else [side]:
-                _assign(table, f"data.{each}", dataset | {"half": _PAIR_HALVES[each]})
+                assign(table, f"data.{each}", dataset | {"half": _PAIR_HALVES[each]})
 
 
+@public_function
 def load_recipe(
     recipe: str | Path,
     *,
@@ -167,7 +158,7 @@ def load_recipe(
     table = _read_toml(file)
     _replace_datasets(table, {"source": source, "target": target})
     for key, value in (settings or {}).items():
-        _assign(table, key, value)
+        assign(table, key, value)
     for dataset in _data(table).values() if encoding else ():
         if isinstance(dataset, dict) and (
             dataset.get("use") in ("folder", "pairs") or "text_file" in dataset

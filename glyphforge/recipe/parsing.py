@@ -15,8 +15,15 @@ import cattrs
 
 from glyphforge.errors import GlyphforgeError, choices
 from glyphforge.interfaces import BASES, FilePath
-from glyphforge.reading.fonts import BUNDLED
-from glyphforge.recipe.schema import Chosen, Data, Recipe, Table, Training, option_fields
+from glyphforge.recipe.schema import (
+    Chosen,
+    Data,
+    Recipe,
+    Table,
+    Training,
+    is_bundled,
+    option_fields,
+)
 from glyphforge.registry import Component, Kind, plugins
 
 T = TypeVar("T")
@@ -47,6 +54,13 @@ _converter = cattrs.Converter(forbid_extra_keys=True, detailed_validation=False)
 for _plain in _TYPE_NAMES:
     _converter.register_structure_hook(_plain, _exactly)
 _converter.register_structure_hook_func(_is_literal, _literal)
+
+
+def structure(value: object, wanted: Any) -> Any:
+    """A value from TOML or JSON as the wanted type. Raises if it is of another."""
+    if get_origin(wanted) in (tuple, list) and not isinstance(value, list | tuple):
+        raise TypeError  # cattrs would take a string as a list of its letters
+    return _converter.structure(value, wanted)
 
 
 def required_type(annotation: Any) -> Any:
@@ -100,13 +114,11 @@ class Parser:
     def _value(self, option: "attrs.Attribute[Any]", value: object, path: str) -> object:
         wanted = required_type(option.type)
         try:
-            if get_origin(wanted) in (tuple, list) and not isinstance(value, list | tuple):
-                raise TypeError  # cattrs would take a string as a list of its letters
-            typed = _converter.structure(value, wanted)
+            typed = structure(value, wanted)
         except Exception:  # cattrs raises many types
             self.problems.append(f"{path} must be {describe_type(wanted)}, not {value!r}.")
             return None
-        if wanted is FilePath and not typed.startswith(BUNDLED):
+        if wanted is FilePath and not is_bundled(typed):
             typed = str((self.folder / Path(typed).expanduser()).resolve())
         try:
             if option.validator:

@@ -1,18 +1,23 @@
 """What a checked recipe holds."""
 
+import copy
+import re
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any, Generic, Literal, TypeVar
 
 import attrs
 from attrs import Factory, field, frozen
 from attrs.validators import and_, deep_iterable, ge, gt, le, lt, optional
 
+from glyphforge.errors import GlyphforgeError
 from glyphforge.frames import Frame, Placement, Unit
 from glyphforge.interfaces import (
     Context,
     Dataset,
     Discriminator,
     Encoder,
+    FilePath,
     Generator,
     Head,
     Loss,
@@ -22,8 +27,34 @@ from glyphforge.interfaces import (
 from glyphforge.registry import Installed
 from glyphforge.text.items import check_language
 
+MAX_SEED = 2**63 - 1
 Table = dict[str, Any]
 OptionsT = TypeVar("OptionsT", bound=Options, covariant=True)
+
+
+def assign(table: Table, key: str, value: object) -> None:
+    """Set a value by its dotted path. None removes it, since TOML has no null."""
+    *parents, last = key.split(".")
+    for parent in parents:
+        table = table.setdefault(parent, {})
+        if not isinstance(table, dict):
+            raise GlyphforgeError(f"Cannot set {key}: {parent} is a value, not a table.")
+    table[last] = copy.deepcopy(value)  # a later setting may reach into it
+    if value is None:
+        del table[last]
+
+
+def flatten(table: Table, prefix: str = "") -> Iterator[tuple[str, object]]:
+    """Every value with its dotted path."""
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from flatten(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def is_bundled(path: object) -> bool:
+    return bool(re.fullmatch(r"bundled:[\w-]*", str(path)))
 
 
 def between(low: float, high: float) -> Any:
@@ -69,7 +100,7 @@ class Training:
     steps: int = field(default=1000, validator=between(1, 10**9))
     batch_size: int = field(default=8, validator=between(1, 4096))
     """For each rank."""
-    seed: int = field(default=0, validator=between(0, 2**63 - 1))
+    seed: int = field(default=0, validator=between(0, MAX_SEED))
     learning_rate: float = field(default=2e-4, validator=gt(0))
     discriminator_learning_rate: float | None = field(default=None, validator=optional(gt(0)))
     """By default, `learning_rate`."""
@@ -174,6 +205,17 @@ class Recipe:
         for group, members in groups.items():
             for name, chosen in members.items():
                 yield f"{group}.{name}", chosen
+
+    def paths(self) -> dict[str, Path]:
+        """The user's files and folders, by the dotted path of the option that names each."""
+        return {
+            f"{path}.{name}": Path(value)
+            for path, chosen in self.components()
+            for name, option in option_fields(type(chosen.options)).items()
+            if option.type in (FilePath, FilePath | None)
+            and (value := getattr(chosen.options, name))
+            and not is_bundled(value)
+        }
 
     def table(self) -> Table:
         """The resolved recipe, which reads back as an equal one."""

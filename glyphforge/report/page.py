@@ -11,6 +11,7 @@ from glyphforge.evaluation.evidence import Evidence
 from glyphforge.evaluation.scoring import Evaluation, shown
 from glyphforge.frames import Ink
 from glyphforge.images import Images
+from glyphforge.local_files import shareable_table, without_paths
 from glyphforge.report.html import data_uri, render
 
 _MOST_GLYPHS = 100
@@ -63,7 +64,10 @@ def report_page(
         name=corpus.recipe.name,
         evaluation=evaluation,
         shown=shown,
-        datasets={side: (corpus.names[side], len(images)) for side, images in corpus.sides.items()},
+        datasets={
+            side: (without_paths(corpus.names[side], corpus.recipe), len(images))
+            for side, images in corpus.sides.items()
+        },
         paths=paths,
         curves=_loss_curves(logged) if logged else None,
         glyphs=glyphs,
@@ -71,5 +75,5 @@ def report_page(
         source=_by_text(evidence.source, 1),
         generated=generated,
         real=_by_text(evidence.real, 1 if glyphs else 3),
-        recipe=tomli_w.dumps(corpus.recipe.table()),
+        recipe=tomli_w.dumps(shareable_table(corpus.recipe)),
     )

@@ -16,7 +16,7 @@ from glyphforge.corpus import Corpus
 from glyphforge.errors import GlyphforgeError, Interrupted
 from glyphforge.generation.model import Model
 from glyphforge.report.sheets import save_preview
-from glyphforge.storage import save_tensors
+from glyphforge.storage import are_finite, save_tensors
 from glyphforge.training.board import Board
 from glyphforge.training.folder import RunFolder
 from glyphforge.training.trainer import Trainer
@@ -96,13 +96,12 @@ class Loop:
 
     def save(self) -> None:
         state, step = self.trainer.state(), self.trainer.steps_done
-        weights = [
-            t for name, t in state.items() if t.is_floating_point() and "optimizer." not in name
-        ]
-        if not torch.stack([weight.sum() for weight in weights]).isfinite().all():
+        if not are_finite(state):
             raise self._diverged("a weight")
         header = {**self.header, "step": step}
         save_tensors(self.folder.checkpoint, state, header)
+        if step != self.saved_step:
+            self.folder.retire_export(self.saved_step)
         save_tensors(self.folder.model, self.model.writer.state_dict(), header)
         self.saved_step = step
 

@@ -1,31 +1,31 @@
 """`glyphforge run`: start, continue or extend a run, then report on it."""
 
 import json
-import shutil
 from collections.abc import Mapping
-from contextlib import closing, nullcontext
+from contextlib import closing, nullcontext, suppress
 from pathlib import Path
-from typing import Any
 
-import tomli_w
 import torch
 from attrs import frozen
+from torch import Tensor
 
 from glyphforge.console import log, warn_skipped
 from glyphforge.corpus import Corpus, load_corpus
-from glyphforge.devices import choose_device
+from glyphforge.devices import choose_device, reusing_memory
 from glyphforge.errors import GlyphforgeError, counted
 from glyphforge.evaluation.gathering import gather_evidence
 from glyphforge.evaluation.scoring import score
-from glyphforge.files import replacing, write_text
+from glyphforge.files import write_text
 from glyphforge.generation.model import Model
 from glyphforge.generation.saved import model_header
+from glyphforge.local_files import record_paths, without_paths
+from glyphforge.process import public_function
 from glyphforge.recipe.loading import load_recipe
 from glyphforge.report.page import report_page
-from glyphforge.storage import load_header, load_tensors
+from glyphforge.storage import DamagedFile, load_header, load_weights, save_tensors
 from glyphforge.text.labels import is_text
 from glyphforge.training.board import Board, require_tensorboard
-from glyphforge.training.folder import RunFolder, code_fingerprints, require_same_run
+from glyphforge.training.folder import RunFolder, code_fingerprints, is_up_to_date, require_same_run
 from glyphforge.training.loop import Loop, follow
 from glyphforge.training.paths import describe_paths
 from glyphforge.training.ranks import Ranks, joined
@@ -41,6 +41,7 @@ class Run:
     metrics: dict[str, float | None]
 
 
+@public_function
 def run(
     recipe: str | Path,
     *,
@@ -72,14 +73,16 @@ def run(
         if ranks.rank == 0:
             folder.require_ours()
         corpus = load_corpus(checked)
-        with torch.random.fork_rng([own_device] if own_device.type == "cuda" else []):
+        with (
+            torch.random.fork_rng([own_device] if own_device.type == "cuda" else []),
+            reusing_memory(own_device),
+        ):
             if ranks.rank > 0:
                 _assist(corpus, own_device, ranks)
                 return Run(folder.path, checked.training.steps, {})
             with folder.locked():
-                _finish(corpus, folder, own_device, ranks, tensorboard)
-    evaluation = json.loads(folder.evaluation.read_text(encoding="utf-8"))
-    return Run(folder.path, evaluation["step"], evaluation["metrics"])
+                metrics = _finish(corpus, folder, own_device, ranks, tensorboard)
+    return Run(folder.path, checked.training.steps, metrics)
 
 
 def _assist(corpus: Corpus, device: torch.device, ranks: Ranks) -> None:
@@ -97,44 +100,66 @@ def _assist(corpus: Corpus, device: torch.device, ranks: Ranks) -> None:
 
 def _finish(
     corpus: Corpus, folder: RunFolder, device: torch.device, ranks: Ranks, tensorboard: bool
-) -> None:
+) -> dict[str, float | None]:
+    """Do whatever the folder still lacks, and give the final scores."""
     recipe, steps = corpus.recipe, corpus.recipe.training.steps
     header = model_header(corpus) | {"code": code_fingerprints(recipe)}
-    saved = load_header(folder.checkpoint) if folder.checkpoint.exists() else None
-    if saved and saved["step"] == 0:  # nothing was learned, so a mended recipe may take its place
-        saved = None
-    if saved:
+    saved = folder.saved_header()
+    earlier_recipe = saved and folder.local_recipe(saved)
+    if saved and saved["step"] > 0:  # at step 0, a mended recipe may take the run's place
         require_same_run(folder.path, recipe, saved, header)
-        if saved["step"] == steps == folder.reported_step() and folder.model.exists():
-            log.info("%s is finished, at step %d. More --steps extend it.", folder.path, steps)
-            ranks.first_ranks(None)
-            return
+    model_step, state = _model_step(folder), _checkpoint(folder)
+    finished = model_step == steps and (state is None or state.step == steps)
+    scores = folder.final_scores(steps) if finished else None
+    if (
+        scores is not None
+        and saved
+        and is_up_to_date(folder.local_recipe(saved), recipe, saved, header)
+    ):
+        log.info("%s is finished, at step %d. More --steps extend it.", folder.path, steps)
+        ranks.first_ranks(None)
+        return scores
+    if folder.final_scores(steps) is not None:  # or a kill would leave them looking current
+        folder.evaluation.unlink()
+    record_paths(folder.path, recipe)
     trainer = Trainer(corpus, device, ranks)
     _introduce(corpus, trainer)
     model = Model(recipe, header, trainer.average, device)
-    if saved:
-        _continue(trainer, folder, saved)
-    ranks.first_ranks((header["data"], trainer.steps_done))
-    ranks.copy_from_first(trainer.state().values())
+    if only_report := finished and state is None:  # a report needs no checkpoint
+        trainer.average.load_state_dict(weights := load_weights(folder.model))
+        save_tensors(folder.model, weights, header | {"step": steps})
+        trainer.steps_done = steps
+        ranks.first_ranks(None)
+    else:
+        if saved:
+            _continue(trainer, folder, state, saved["recipe"]["training"]["steps"], model_step)
+        del state
+        ranks.first_ranks((header["data"], trainer.steps_done))
+        ranks.copy_from_first(trainer.state().values())
     loop = Loop(trainer, model, corpus, folder, header)
-    loop.save()
+    if not only_report:
+        loop.save()
     folder.forget_after(trainer.steps_done)
-    write_text(folder.recipe, tomli_w.dumps(recipe.table()))
+    folder.write_recipe(recipe, earlier_recipe)
     write_text(folder.held_out, "".join(f"{text}\n" for text in corpus.held_out))
     folder.samples.mkdir(exist_ok=True)
     with (
         closing(Board(folder.board, trainer.steps_done)) if tensorboard else nullcontext() as board
     ):
         loop.run(board)
+    return _report(model, corpus, folder, describe_paths(trainer))
 
+
+def _report(model: Model, corpus: Corpus, folder: RunFolder, setup: str) -> dict[str, float | None]:
     log.info("Evaluating.")
-    evidence = gather_evidence(model, corpus)
-    evaluation = score(folder.path, steps, recipe, evidence)
+    recipe, evidence = corpus.recipe, gather_evidence(model, corpus)
+    evaluation = score(Path(folder.path.resolve().name), recipe.training.steps, recipe, evidence)
     evaluation.log()
-    page = report_page(evaluation, evidence, folder.logged(), describe_paths(trainer))
-    write_text(folder.report, page)
+    evaluation.notes = [without_paths(note, recipe) for note in evaluation.notes]
+    write_text(folder.report, report_page(evaluation, evidence, folder.logged(), setup))
     write_text(folder.evaluation, json.dumps(evaluation.as_json(), ensure_ascii=False, indent=2))
     log.info("Done. The report is %s", folder.report)
+    return evaluation.metrics
 
 
 def _introduce(corpus: Corpus, trainer: Trainer) -> None:
@@ -148,16 +173,42 @@ def _introduce(corpus: Corpus, trainer: Trainer) -> None:
     log.info("%s", describe_paths(trainer))
 
 
-def _continue(trainer: Trainer, folder: RunFolder, saved: Mapping[str, Any]) -> None:
-    step = saved["step"]
+@frozen
+class _Checkpoint:
+    step: int
+    tensors: dict[str, Tensor]
+
+
+def _checkpoint(folder: RunFolder) -> _Checkpoint | None:
+    with suppress(DamagedFile):
+        if step := load_header(folder.checkpoint)["step"]:
+            return _Checkpoint(step, load_weights(folder.checkpoint))
+    return None
+
+
+def _model_step(folder: RunFolder) -> int:
+    """0 if the model is lost."""
+    with suppress(DamagedFile):
+        load_weights(folder.model)
+        return int(load_header(folder.model)["step"])
+    return 0
+
+
+def _continue(
+    trainer: Trainer, folder: RunFolder, state: _Checkpoint | None, planned: int, model_step: int
+) -> None:
+    if state is None:
+        if model_step:
+            log.warning("%s is missing or damaged, so training starts again.", folder.checkpoint)
+            folder.keep_model(model_step)
+        folder.retire_export(model_step)
+        return
     try:
-        trainer.restore(load_tensors(folder.checkpoint), step)
+        trainer.restore(state.tensors, state.step)
     except (RuntimeError, KeyError) as error:
         raise GlyphforgeError(f"{folder.checkpoint} does not fit its recipe: {error}") from error
-    extending = step == saved["recipe"]["training"]["steps"] < trainer.training.steps
-    if extending and folder.model.exists():
-        earlier = folder.model.with_stem(f"model-{step}")
-        with replacing(earlier) as temporary:
-            shutil.copyfile(folder.model, temporary)
-        log.info("The finished model is kept as %s.", earlier)
-    log.info("Continuing from step %d.", step)
+    if model_step == planned < trainer.training.steps:
+        folder.keep_model(model_step)
+    if not model_step:
+        log.warning("%s is missing or damaged, and is written again.", folder.model)
+    log.info("Continuing from step %d.", state.step)

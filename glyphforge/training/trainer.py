@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from glyphforge.corpus import Corpus
-from glyphforge.devices import choose_precision, keep_freed_memory, seed_torch
+from glyphforge.devices import choose_precision, seed_torch
 from glyphforge.errors import GlyphforgeError
 from glyphforge.kernels import rearrange_convolutions
 from glyphforge.networks import Networks
@@ -86,7 +86,6 @@ class Trainer:
             graph, "it has several ranks" if ranks.count > 1 else declared_obstacle(recipe)
         )
         if device.type == "cpu":
-            keep_freed_memory()
             rearrange_convolutions(self.networks)
 
     def step(self) -> dict[str, Tensor]:
@@ -131,6 +130,7 @@ class Trainer:
             _set_trainable(optimizer.parameters.values(), True)
 
     def _autocast(self) -> torch.autocast:
+        torch.clear_autocast_cache()  # inside a caller's autocast, it would keep stale weights
         # A CUDA graph cannot hold autocast's cache of cast weights.
         return torch.autocast(
             self.device.type,

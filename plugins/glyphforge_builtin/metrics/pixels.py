@@ -9,9 +9,27 @@ from scipy import ndimage
 
 from glyphforge import Evidence, Images, Ink, Metric, NotJudged, canvas, shape_distance
 
+_LEAST_INK = 0.25  # of the true glyph's
 
-def _unit_range(images: Images, evidence: Evidence) -> list[NDArray[np.float32]]:
-    return [np.divide(inks, 255, dtype=np.float32) for inks in evidence.with_truth(images)]
+
+def is_blank(ink: Ink) -> bool:
+    return bool(ink.max() <= 127)
+
+
+def _compared(
+    images: Images, evidence: Evidence
+) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.bool_]]:
+    """The images and their truths from 0 to 1, and which images are blank or nearly so.
+
+    A glyph is mostly paper, so pixel by pixel, paper alone comes closer than a fair attempt.
+    """
+    inks, truths = evidence.with_truth(images)
+    blank = [
+        ink.sum() < _LEAST_INK * truth.sum() or (is_blank(ink) and not is_blank(truth))
+        for ink, truth in zip(inks, truths, strict=True)
+    ]
+    ours, theirs = (np.divide(each, 255, dtype=np.float32) for each in (inks, truths))
+    return ours, theirs, np.array(blank)
 
 
 @frozen(kw_only=True)
@@ -22,14 +40,23 @@ class ShapeError(Metric):
         control = shape_distance(*evidence.with_truth(evidence.control))
         if not control:
             raise NotJudged("the source and the target are the same")
-        return shape_distance(*evidence.with_truth(images)) / control
+        inks, truths = evidence.with_truth(images)
+        blank = _compared(images, evidence)[2]
+        # As bad as a glyph can be: all its ink is misplaced, and all the true ink is lacking.
+        lost = sum(
+            2 * truth.mean() / 255 for truth, each in zip(truths, blank, strict=True) if each
+        )
+        kept = np.flatnonzero(~blank)
+        if len(kept):
+            lost += len(kept) * shape_distance([inks[i] for i in kept], [truths[i] for i in kept])
+        return float(lost / len(inks) / control)
 
 
 @frozen(kw_only=True)
 class L1(Metric):
     def score(self, images: Images, evidence: Evidence) -> float:
-        ours, truth = _unit_range(images, evidence)
-        return float(np.abs(ours - truth).mean())
+        ours, truth, blank = _compared(images, evidence)
+        return float(np.where(blank, 1, np.abs(ours - truth).mean(axis=(1, 2))).mean())
 
 
 @frozen(kw_only=True)
@@ -37,7 +64,8 @@ class Ssim(Metric):
     """Wang et al. 2004, with their 11-pixel Gaussian window, on dark ink over white."""
 
     def score(self, images: Images, evidence: Evidence) -> float:
-        x, y = (1 - side for side in _unit_range(images, evidence))
+        ours, truth, blank = _compared(images, evidence)
+        x, y = 1 - ours, 1 - truth
 
         def local_mean(values: NDArray[np.float32]) -> NDArray[np.float32]:
             blurred = ndimage.gaussian_filter(values, 1.5, radius=5, axes=(1, 2))
@@ -47,7 +75,8 @@ class Ssim(Metric):
         variances = local_mean(x * x + y * y) - mean_x**2 - mean_y**2
         covariance = local_mean(x * y) - mean_x * mean_y
         luminance = (2 * mean_x * mean_y + 0.01**2) / (mean_x**2 + mean_y**2 + 0.01**2)
-        return float((luminance * (2 * covariance + 0.03**2) / (variances + 0.03**2)).mean())
+        similarity = luminance * (2 * covariance + 0.03**2) / (variances + 0.03**2)
+        return float(np.where(blank, 0, similarity.mean(axis=(1, 2))).mean())
 
 
 def has_speck(ink: Ink) -> bool:
@@ -60,7 +89,7 @@ def has_speck(ink: Ink) -> bool:
 @frozen(kw_only=True)
 class Specks(Metric):
     def score(self, images: Images, evidence: Evidence) -> float:
-        return float(np.mean([has_speck(ink) for ink in images.inks]))
+        return float(np.mean([has_speck(ink) or is_blank(ink) for ink in images.inks]))
 
 
 @frozen(kw_only=True)

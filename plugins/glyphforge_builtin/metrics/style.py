@@ -5,6 +5,7 @@ from attrs import frozen
 
 from glyphforge import Evidence, Images, Metric, NotJudged, Score, at_every_weight
 from glyphforge_builtin.metrics.classifier import Classifier
+from glyphforge_builtin.metrics.pixels import is_blank
 
 _SOURCE_TEXTS = 300
 _MOST_REAL = 4000
@@ -45,4 +46,5 @@ class Style(Metric):
             found == 1 + styles.index(style) if style in styles else found > 0
             for found, style in zip(judge.classify(images.inks), images.styles, strict=True)
         ]
+        right = [ok and not is_blank(ink) for ok, ink in zip(right, images.inks, strict=True)]
         return Score(float(np.mean(right)), weights=f"trained here for {_STEPS} steps")
