@@ -6,8 +6,9 @@ from fontTools.ttLib import TTCollection
 from fontTools.ttLib.tables._c_m_a_p import CmapSubtable
 from fontTools.ttLib.tables.TupleVariation import TupleVariation
 from glyphforge_builtin.datasets.font import FontDataset
-from tiny import drawn
+from tiny import drawn, tiny_run, write_folder
 
+import glyphforge
 from glyphforge import Frame, GlyphforgeError, Placement
 from glyphforge.frames import fit_placement
 from glyphforge.reading.fonts import Font, font_file
@@ -183,3 +184,16 @@ def test_a_fitted_placement_undoes_a_known_one():
         (0.8, 0.9, 0.03, -0.02), abs=0.005
     )
     assert np.abs(known.resample(plain[0]).astype(int) - moved[0]).mean() < 3
+
+
+def test_a_model_keeps_its_face_whatever_text_is_asked_for(tmp_path):
+    collection = TTCollection()
+    collection.fonts = [box_font(f"Boxes {r}", w).font for r, w in (("TC", 300), ("SC", 600))]
+    path = saved(collection, tmp_path / "a.ttc")
+    scans = write_folder(tmp_path / "scans", "口一汉语")
+    run = tiny_run(tmp_path / "run", scans, {"data.held_out": 0.0, "metrics": {}}, source=path)
+    for source in (None, path):
+        model = glyphforge.load_model(run.folder, source=source)
+        simplified, traditional = (next(model.draw(text)).source for text in ("口", "體說們"))
+        assert "Boxes SC" in str(model.source)
+        assert np.array_equal(simplified, traditional)

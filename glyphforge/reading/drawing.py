@@ -9,7 +9,7 @@ import uharfbuzz as hb
 from glyphforge.errors import UnsupportedText
 from glyphforge.frames import Ink, Placement
 from glyphforge.reading.fonts import Font
-from glyphforge.reading.shaping import PlacedGlyph
+from glyphforge.reading.glyph_runs import PlacedGlyph
 
 
 def ink_bounds(glyphs: Sequence[PlacedGlyph]) -> tuple[float, float, float, float]:

@@ -15,6 +15,7 @@ from fontTools.ttLib import TTCollection, TTFont
 from glyphforge.errors import GlyphforgeError, choices
 
 BUNDLED = "bundled:"
+NASKH = "bundled:noto-naskh-arabic"
 _BUNDLED_FOLDER = Path(__file__).parents[1] / "bundled" / "fonts"
 # Each region's national encoding, and the words by which its faces are named.
 _REGIONS = {"gb2312": "SC|CN|GB", "big5": "TC|TW", "shift_jis": "JP"}
@@ -121,7 +122,8 @@ class Font:
         return chosen
 
     def __str__(self) -> str:
-        details = [str(self.path)]
+        """Reports show this, so it names no folder."""
+        details = [Path(self.path).name]
         if len(self.face_names) > 1:
             details.append(f"face {self.face} of {len(self.face_names)}")
         if self.shaper.face.has_var_data:

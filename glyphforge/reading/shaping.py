@@ -1,67 +1,47 @@
-"""Text to positioned glyphs: mixed directions, joining and a fallback for Latin."""
+"""Text to positioned glyphs: mixed directions, joining, digit forms and a fallback for Latin."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import groupby
-from typing import NamedTuple
-
-import uharfbuzz as hb
-from bidi import algorithm as bidi
 
 from glyphforge.errors import UnsupportedText
 from glyphforge.reading.fonts import Font
-from glyphforge.text.arabic import joining_forms
+from glyphforge.reading.glyph_check import Misdrawn, checked_glyphs
+from glyphforge.reading.glyph_runs import GlyphRun, place
+from glyphforge.reading.glyph_runs import PlacedGlyph as PlacedGlyph
+from glyphforge.text.arabic import INITIAL, JOINER, MEDIAL, TATWEEL, joining_forms
+from glyphforge.text.bidi import mirrored, visual_runs
 from glyphforge.text.items import MAX_TEXT_LENGTH
+from glyphforge.text.languages import writes_urdu_digits
 
-_JOINER = "\u200d"
 _LAST_LATIN = "\u024f"
-_JOINS_ONWARD = (1, 2)
 # Plain fonts draw these alike whether they join or not.
-_ONE_SHAPE = "طظھـ" + _JOINER
-
-
-class PlacedGlyph(NamedTuple):
-    """A glyph and its origin, in ems."""
-
-    font: Font
-    glyph: int
-    x: float
-    y: float
-
-
-def _shaped(font: Font, text: str, right_to_left: bool, language: str = "") -> hb.Buffer:
-    buffer = hb.Buffer()
-    buffer.add_str(text)
-    buffer.flags = hb.BufferFlags.REMOVE_DEFAULT_IGNORABLES
-    buffer.direction = "rtl" if right_to_left else "ltr"
-    buffer.language = language or "und"  # never the machine's locale
-    buffer.guess_segment_properties()
-    hb.shape(font.shaper, buffer)
-    return buffer
+_ONE_SHAPE = "طظھ" + TATWEEL
+# Urdu and Persian share these code points, and write them differently.
+_REGIONAL_DIGITS = "۴۶۷"
 
 
 @lru_cache(maxsize=1024)
 def _joins(font: Font, letter: str) -> bool:
-    alone, joined = (
-        [info.codepoint for info in _shaped(font, text, True).glyph_infos]
-        for text in (letter, letter + _JOINER)
-    )
-    return alone != joined
+    return GlyphRun(font, letter).glyph_ids() != GlyphRun(font, letter + JOINER).glyph_ids()
 
 
 def _is_assembled(font: Font, character: str) -> bool:
     """Some fonts map a letter to an empty glyph, and build it from its body and its dots."""
-    glyphs = [info.codepoint for info in _shaped(font, character, True).glyph_infos]
+    glyphs = GlyphRun(font, character).glyph_ids()
     mapped = font.shaper.get_nominal_glyph(ord(character))
     inked = len(glyphs) > 1 and all(g and font.shaper.get_glyph_extents(g).width for g in glyphs)
     return bool(mapped) and inked
 
 
 @lru_cache(maxsize=4096)
-def _font_for(character: str, font: Font, fallback: Font | None) -> Font:
+def _font_for(font: Font, fallback: Font | None, right_to_left: bool, character: str) -> Font:
     if character.isspace() or unicodedata.category(character) == "Cf":
         return font
+    # HarfBuzz would leave a bracket facing the wrong way in a font that lacks its partner.
+    character = mirrored(character) if right_to_left else character
     reason = font.lacks(character)
     if reason is None or _is_assembled(font, character):
         return font
@@ -70,49 +50,59 @@ def _font_for(character: str, font: Font, fallback: Font | None) -> Font:
     raise UnsupportedText(f"{character} (U+{ord(character):04X}) is {reason} {font}")
 
 
-def _directional_runs(text: str) -> Iterator[tuple[str, bool]]:
-    """Stretches of one direction, from left to right, and whether each reads right to left."""
-    storage = bidi.get_empty_storage()
-    storage["base_level"] = bidi.get_base_level(text)
-    storage["base_dir"] = "LR"[storage["base_level"]]
-    bidi.get_embedding_levels(text, storage)
-    for index, entry in enumerate(storage["chars"]):
-        entry["index"] = index
-    for stage in (
-        bidi.explicit_embed_and_overrides,
-        bidi.resolve_weak_types,
-        bidi.resolve_neutral_types,
-        bidi.resolve_implicit_levels,
-        bidi.reorder_resolved_levels,
-    ):
-        stage(storage, False)
-    for level, entries in groupby(storage["chars"], key=lambda entry: entry["level"]):
-        indices = [entry["index"] for entry in entries]
-        yield text[min(indices) : max(indices) + 1], level % 2 == 1
+def _runs(font: Font, text: str, language: str, fallback: Font | None) -> Iterator[GlyphRun]:
+    """Stretches of one direction and one font, from left to right."""
+    for start, stop, backwards in visual_runs(text):
+        # A joiner takes the direction of what precedes it, but also acts on what follows.
+        start -= backwards and text[start - 1 : start] == JOINER
+        font_for = partial(_font_for, font, fallback, backwards)
+        by_font = groupby(text[start:stop], font_for)
+        runs = [GlyphRun(own, "".join(part), backwards, language) for own, part in by_font]
+        yield from reversed(runs) if backwards else runs
+
+
+def _with_persian_digits(run: GlyphRun) -> GlyphRun:
+    """Some fonts give Urdu's digits unless Persian is asked for, and some even then."""
+    if not any(digit in run.text for digit in _REGIONAL_DIGITS):
+        return run
+    persian = unlocalised = run._replace(language="fa")
+    for digits in re.finditer(f"[{_REGIONAL_DIGITS}]+", run.text):
+        unlocalised = unlocalised.without(["locl"], range(*digits.span()))
+
+    def digit_glyphs(each: GlyphRun) -> list[int]:
+        return [g.glyph for g in each.glyphs() if run.text[g.cluster] in _REGIONAL_DIGITS]
+
+    urdu = digit_glyphs(run._replace(language="ur"))
+    return next((each for each in (run, persian, unlocalised) if digit_glyphs(each) != urdu), run)
 
 
 def shape(
-    font: Font, text: str, language: str = "", fallback: Font | None = None
+    font: Font,
+    text: str,
+    language: str = "",
+    fallback: Font | None = None,
+    *,
+    urdu_data: bool = False,
 ) -> list[PlacedGlyph]:
-    """Lay the text out on one line, or raise UnsupportedText rather than draw it wrongly."""
+    """Lay the text out on one line, or raise UnsupportedText rather than draw it wrongly.
+
+    Without a `language`, `urdu_data` leaves the font's Urdu digits as they are.
+    """
     if len(text) > MAX_TEXT_LENGTH:
         raise UnsupportedText(f"it is longer than {MAX_TEXT_LENGTH} characters")
     for letter, form in zip(text, joining_forms(text), strict=True):
-        _font_for(letter, font, fallback)
-        must_join = form in _JOINS_ONWARD and letter.isalpha() and letter not in _ONE_SHAPE
+        _font_for(font, fallback, False, letter)
+        must_join = form in (INITIAL, MEDIAL) and letter.isalpha() and letter not in _ONE_SHAPE
         if must_join and not _joins(font, letter):
             raise UnsupportedText(f"{font} has no OpenType rules to join its letters")
-    placed, pen = [], 0.0
-    for run, right_to_left in _directional_runs(text):
-        by_font = groupby(run, key=lambda character: _font_for(character, font, fallback))
-        pieces = [(piece_font, "".join(characters)) for piece_font, characters in by_font]
-        for piece_font, piece in reversed(pieces) if right_to_left else pieces:
-            buffer = _shaped(piece_font, piece, right_to_left, language)
-            em = piece_font.units_per_em
-            for info, at in zip(buffer.glyph_infos, buffer.glyph_positions or [], strict=True):
-                if info.codepoint == 0:
-                    raise UnsupportedText(f"{piece_font} draws part of it as a box")
-                x, y = pen + at.x_offset / em, at.y_offset / em
-                placed.append(PlacedGlyph(piece_font, info.codepoint, x, y))
-                pen += at.x_advance / em
+    urdu_digits = writes_urdu_digits(language) if language else urdu_data
+    runs = _runs(font, text, language, fallback)
+    placed, pen = list[PlacedGlyph](), 0.0
+    for run in runs if urdu_digits else map(_with_persian_digits, runs):
+        glyphs, pen = place(run.font, checked_glyphs(run), pen)
+        placed += glyphs
+    if len(set(placed)) < len(placed):
+        inked = [each for each in placed if each.font.shaper.get_glyph_extents(each.glyph).width]
+        if len(set(inked)) < len(inked):
+            raise Misdrawn(f"{font} hides a repeated mark under its twin")
     return placed

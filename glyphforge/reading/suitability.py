@@ -6,11 +6,11 @@ from functools import partial
 from glyphforge.console import by_reason, log
 from glyphforge.errors import GlyphforgeError, some
 from glyphforge.reading.coverage import best_charset, can_draw, charset_coverage
-from glyphforge.reading.fonts import Font
+from glyphforge.reading.fonts import NASKH, Font
 from glyphforge.text.charsets import charset
+from glyphforge.text.languages import URDU_LETTERS
 
 SANS = "bundled:noto-sans-sc"
-_URDU_LETTERS = set("ٹڈڑںھہۂۃےۓ")
 # Shares of the texts. A template's leaves room for no more than stray symbols in labels.
 _MOST_MISSED_WORDS = 0.02
 _MOST_MISSED_CHARACTERS = 0.1
@@ -19,10 +19,10 @@ _MOST_MISSED_CHARACTERS = 0.1
 def font_for_script(texts: Sequence[str]) -> str:
     """The bundled font that suits the texts."""
     letters = set("".join(texts))
-    if letters & _URDU_LETTERS:
+    if letters.intersection(URDU_LETTERS):
         return "bundled:noto-nastaliq-urdu"
     if any("\u0600" <= letter <= "\u06ff" for letter in letters):
-        return "bundled:noto-naskh-arabic"
+        return NASKH
     traditional = sum(not letter.encode("gb2312", "ignore") for letter in letters)
     simplified = sum(not letter.encode("big5", "ignore") for letter in letters)
     return "bundled:noto-sans-tc" if traditional > simplified else SANS

@@ -3,6 +3,7 @@
 import regex
 
 ISOLATED, INITIAL, MEDIAL, FINAL = range(4)
+JOINER, TATWEEL = "\N{ZERO WIDTH JOINER}", "\N{ARABIC TATWEEL}"
 
 _TRANSPARENT = r"\p{Joining_Type=T}"  # marks, which joining passes over
 _JOINS_NEXT = r"[\p{Joining_Type=D}\p{Joining_Type=L}\p{Joining_Type=C}]"
@@ -20,6 +21,11 @@ def ligatures(text: str) -> list[str]:
     never joins (a digit, a hamza, a Latin letter) is a ligature by itself.
     """
     return [match[0] for match in _LIGATURE.finditer(text)]
+
+
+def ligature_starts(text: str) -> list[int]:
+    """Where each of the `ligatures` begins."""
+    return [match.start() for match in _LIGATURE.finditer(text)]
 
 
 def joining_forms(text: str) -> list[int]:

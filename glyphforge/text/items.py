@@ -6,6 +6,7 @@ from typing import Literal
 import regex
 
 from glyphforge.errors import GlyphforgeError
+from glyphforge.text.languages import ARABIC_TO_URDU, primary_language
 
 Unit = Literal["character", "word", "line"]
 
@@ -16,16 +17,8 @@ MAX_TEXT_LENGTH = 500
 _INVISIBLE = regex.compile(
     r"[\0\x1a\u00ad\u200b\u2060\ufeff\p{Bidi_Control}\p{Variation_Selector}]"
 )
-_PRESENTATION_FORM = regex.compile(r"[\ufb50-\ufdff\ufe70-\ufefc]")
-_ARABIC_TO_URDU = str.maketrans(
-    {
-        "\N{ARABIC LETTER YEH}": "\N{ARABIC LETTER FARSI YEH}",
-        "\N{ARABIC LETTER ALEF MAKSURA}": "\N{ARABIC LETTER FARSI YEH}",
-        "\N{ARABIC LETTER KAF}": "\N{ARABIC LETTER KEHEH}",
-        "\N{ARABIC LETTER HEH}": "\N{ARABIC LETTER HEH GOAL}",
-        "\N{ARABIC LETTER TEH MARBUTA}": "\N{ARABIC LETTER TEH MARBUTA GOAL}",
-    }
-)
+# All but the signs for two honorific phrases and the rial, which look unlike their letters.
+_PRESENTATION_FORM = regex.compile(r"(?![\ufdfa-\ufdfc])[\ufb50-\ufdff\ufe70-\ufefc]")
 _LANGUAGE_TAG = regex.compile(r"(?i)|(?!urd)[a-z]{2,3}(-[a-z0-9]{2,8})*")
 _JOINERS = "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"
 
@@ -48,9 +41,9 @@ def normalize(text: str, language: str = "") -> str:
     # It puts a space before a mark's isolated form, which would split the word.
     text = _PRESENTATION_FORM.sub(lambda form: unicodedata.normalize("NFKC", form[0]).strip(), text)
     text = unicodedata.normalize("NFC", text)
-    if language.lower().partition("-")[0] == "ur":
+    if primary_language(language) == "ur":
         # Compose before folding, as only the Arabic yeh takes a hamza, and after, for heh goal.
-        text = unicodedata.normalize("NFC", text.translate(_ARABIC_TO_URDU))
+        text = unicodedata.normalize("NFC", text.translate(ARABIC_TO_URDU))
     return text
 
 

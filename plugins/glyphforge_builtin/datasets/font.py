@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Self
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from glyphforge import (
     Context,
@@ -31,6 +31,7 @@ from glyphforge.reading.textfiles import read_text
 from glyphforge.text.arabic import ligatures
 from glyphforge.text.charsets import charset
 from glyphforge.text.items import split_items
+from glyphforge.text.languages import looks_urdu
 
 BY_SCRIPT = "bundled:by-script"
 # The largest em, in image heights. Text that would not fit is drawn smaller.
@@ -50,7 +51,8 @@ class FontImages(ImageSource):
         if frame.unit == "character":
             return draw_character(self.font, text, frame.size, frame.placement)
         self._fallback = self._fallback or Font(SANS)  # Arabic fonts seldom have Latin
-        glyphs = shape(self.font, text, frame.language, self._fallback)
+        urdu = self.options._urdu_data
+        glyphs = shape(self.font, text, frame.language, self._fallback, urdu_data=urdu)
         em, margin = _EM[frame.unit] * frame.size, frame.margin
         if frame.unit == "word":
             return draw_text(glyphs, frame.size, em, margin=margin, stretch=frame.placement.scale_x)
@@ -64,6 +66,9 @@ class FontImages(ImageSource):
             except UnsupportedText as reason:
                 images.skipped[text] = str(reason)
         return images
+
+    def labels(self, frame: Frame) -> list[str]:
+        return self.wanted(frame, ())
 
     def wanted(self, frame: Frame, texts: Sequence[str]) -> list[str]:
         """The texts that `load` draws."""
@@ -106,6 +111,7 @@ class FontDataset(Dataset):
     """A collection's face. By default, the one for the text's region, else the first."""
     instance: str | None = None
     """A variable font's named instance. By default, Regular."""
+    _urdu_data: bool = field(default=False, eq=False)
 
     def check(self, context: Context) -> None:
         if self.charset:
@@ -129,9 +135,15 @@ class FontDataset(Dataset):
             path = font_for_script(known)
         return Font(path, self.face, self.instance, texts or self.own_texts())
 
+    def _knowing(self, texts: Sequence[str]) -> Self:
+        """It goes by the distinct letters, since a model keeps no more of its texts."""
+        return evolve(self, urdu_data=looks_urdu(set("".join(texts or self.own_texts()))))
+
     def pinned(self, texts: Sequence[str]) -> Self:
-        font = self._font(texts)
-        return evolve(self, path=FilePath(str(font.path)), face=font.face, instance=font.instance)
+        font, options = self._font(texts), self._knowing(texts)
+        return evolve(
+            options, path=FilePath(str(font.path)), face=font.face, instance=font.instance
+        )
 
     def build(self) -> FontImages:
         return FontImages(self._font(), self)

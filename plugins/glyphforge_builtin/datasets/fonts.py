@@ -13,11 +13,14 @@ from glyphforge_builtin.datasets.font import FontDataset, FontImages
 
 
 class StyledFonts(ImageSource):
-    def __init__(self, folder: Path, fonts: dict[str, FontImages]) -> None:
-        self.folder, self.fonts = folder, fonts
+    def __init__(self, fonts: dict[str, FontImages]) -> None:
+        self.fonts = fonts
 
     def __str__(self) -> str:
-        return f"the fonts in {self.folder} ({', '.join(self.fonts)})"
+        return f"the fonts {', '.join(self.fonts)}"
+
+    def labels(self, frame: Frame) -> list[str]:
+        return [text for font in self.fonts.values() for text in font.labels(frame)]
 
     def load(self, frame: Frame, texts: Sequence[str] = ()) -> Images:
         wanted = [text for font in self.fonts.values() for text in font.wanted(frame, texts)]
@@ -55,4 +58,4 @@ class FontsDataset(Dataset):
             style: FontDataset(path=FilePath(str(file)), charset=self.charset).build()
             for style, file in files.items()
         }
-        return StyledFonts(folder, fonts)
+        return StyledFonts(fonts)

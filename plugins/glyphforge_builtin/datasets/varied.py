@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -21,7 +21,8 @@ from glyphforge import (
     between,
 )
 from glyphforge.reading.coverage import can_draw
-from glyphforge.reading.fonts import Font
+from glyphforge.reading.fonts import NASKH, Font
+from glyphforge.reading.glyph_check import Misdrawn
 from glyphforge.reading.kinds import font_files
 from glyphforge.reading.limits import require_room
 from glyphforge_builtin.datasets.font import FontDataset, FontImages
@@ -29,7 +30,7 @@ from glyphforge_builtin.datasets.loosening import Template
 
 # Other letter forms that the same writers use.
 _RELATIVES = {
-    "bundled:noto-naskh-arabic": (
+    NASKH: (
         "bundled:aref-ruqaa",
         "bundled:noto-sans-arabic",
         "bundled:book-arabic",
@@ -62,6 +63,20 @@ class VariedImages(FontImages):
 
     def __str__(self) -> str:
         return f"variations of {', '.join(str(each.font) for each in (self, *self.others))}"
+
+    @cached_property
+    def _last_resort(self) -> FontImages:
+        return FontImages(Font(NASKH), self.options)
+
+    def ink(self, frame: Frame, text: str) -> Ink:
+        """In the first font, unless that would show something other than the text."""
+        try:
+            return super().ink(frame, text)
+        except Misdrawn:
+            for other in (*self.others, self._last_resort):
+                with suppress(UnsupportedText):
+                    return other.ink(frame, text)
+            raise
 
     def _measured(self, frame: Frame, text: str, font: int) -> Template:
         large = evolve(frame, size=2 * frame.size)
@@ -113,7 +128,7 @@ class VariedFont(FontDataset):
         return [first, *map(Font, others)]
 
     def pinned(self, texts: Sequence[str]) -> Self:
-        return self if font_files(Path(self.path)) else super().pinned(texts)
+        return self._knowing(texts) if font_files(Path(self.path)) else super().pinned(texts)
 
     def build(self) -> VariedImages:
         return VariedImages(self._fonts(), self)
