@@ -3,17 +3,20 @@
 import hashlib
 import math
 from collections.abc import Collection, Sequence
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from attrs import evolve, frozen
 
 from glyphforge.errors import GlyphforgeError, some
-from glyphforge.frames import Placement, fit_placement
+from glyphforge.frames import Frame, Placement, fit_placement
 from glyphforge.images import Images, fingerprint
-from glyphforge.interfaces import Context, Dataset, Encoder, Loss, Metric
-from glyphforge.recipe.schema import Chosen, Data, Recipe
+from glyphforge.interfaces import Context, Dataset, Encoder, ImageSource, Loss, Metric
+from glyphforge.reading.scans import Scans
+from glyphforge.recipe.schema import AUTO, Chosen, Data, Recipe
 from glyphforge.text.items import normalize
 from glyphforge.text.labels import is_text
+from glyphforge.text.languages import language_of
 
 
 def hold_out(texts: Collection[str], data: Data) -> list[str]:
@@ -40,7 +43,7 @@ class Corpus:
     """Training images, and apart from them the held-out ones."""
 
     recipe: Recipe
-    """With its datasets' automatic choices pinned."""
+    """With its language and its datasets' automatic choices pinned."""
     names: dict[str, str]
     source: Images | None
     target: Images
@@ -72,6 +75,24 @@ class Corpus:
 
 def _pinned(chosen: Chosen[Dataset], texts: Sequence[str]) -> Chosen[Dataset]:
     return evolve(chosen, options=chosen.options.pinned(texts))
+
+
+@runtime_checkable
+class _ListsLabels(Protocol):
+    def labels(self, frame: Frame) -> Sequence[str | None]:
+        """What `load` would draw, at less cost."""
+
+
+def _language(target: ImageSource, frame: Frame) -> str:
+    """The labels are read before the images, whose labels and pixels depend on the answer."""
+    labels: Sequence[str | None]
+    if isinstance(target, Scans):
+        labels = [entry.text for entry in target.entries]
+    else:
+        labels = (
+            target.labels(frame) if isinstance(target, _ListsLabels) else target.load(frame).texts
+        )
+    return language_of(normalize(label) for label in labels if label and is_text(label))
 
 
 def _require_images(images: Images, name: str) -> None:
@@ -121,6 +142,10 @@ def load_corpus(recipe: Recipe) -> Corpus:
     recipe = evolve(recipe, target=(chosen := _pinned(recipe.target, ())))
     opened = chosen.options.build()
     names = {"target": str(opened)}
+    if data.language == AUTO:
+        recipe = evolve(
+            recipe, data=(data := evolve(data, language=_language(opened, data.frame())))
+        )
     everything = opened.load(data.frame())
     _require_images(everything, names["target"])
     _require_labels(recipe, everything, names["target"])

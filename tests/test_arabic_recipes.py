@@ -208,7 +208,7 @@ def test_segment_feeds_the_ligature_recipe(word_folder, tmp_path, cli):
     corpus = load_corpus(load_recipe("ligature", target=tmp_path))
     assert status == 0
     assert "ligatures" in err
-    assert {"کتا", "ب", "قلم"} <= set(corpus.target.texts)
+    assert {"كتا", "ب", "قلم"} <= set(corpus.target.texts)
     assert {ink.shape for ink in corpus.target.inks} == {(64, 64)}
 
 

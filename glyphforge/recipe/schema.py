@@ -27,6 +27,7 @@ from glyphforge.interfaces import (
 from glyphforge.registry import Installed
 from glyphforge.text.items import check_language
 
+AUTO = "auto"
 MAX_SEED = 2**63 - 1
 Table = dict[str, Any]
 OptionsT = TypeVar("OptionsT", bound=Options, covariant=True)
@@ -74,7 +75,8 @@ class Data:
     """For words, the width of the window that training sees. By default, `size`."""
     channels: Literal[1, 3] = 1
     language: str = ""
-    """A language tag for shaping. `ur` also folds Arabic letters to Urdu ones."""
+    """A language tag for shaping. `ur` also folds Arabic letters to Urdu ones. `auto` is `ur`
+    where the target's labels are Urdu, and otherwise none."""
     paired: float = field(default=0.0, validator=between(0, 1))
     """The share of each batch whose source and target show the same text."""
     held_out: float = field(default=0.1, validator=and_(ge(0), lt(1)))
@@ -87,10 +89,12 @@ class Data:
     """Scale and shift the source into the target's frame."""
 
     def __attrs_post_init__(self) -> None:
-        check_language(self.language)
+        if self.language != AUTO:
+            check_language(self.language)
 
     def frame(self, placement: Placement | None = None) -> Frame:
-        return Frame(self.unit, self.size, self.language, placement or Placement())
+        language = "" if self.language == AUTO else self.language
+        return Frame(self.unit, self.size, language, placement or Placement())
 
 
 @frozen(kw_only=True)
