@@ -73,26 +73,41 @@ class Model:
         return split_items(text, "line" if lines else "word", data.language)
 
     def draw(
-        self, texts: Iterable[str], *, count: int = 1, seed: int = 0, style: str | None = None
+        self,
+        texts: Iterable[str],
+        *,
+        count: int = 1,
+        seed: int = 0,
+        style: str | None = None,
+        before: Mapping[str | None, int] | None = None,
     ) -> Iterator[Drawn]:
         """`count` images of each text, in order. A text that cannot be drawn gives one miss.
 
         One string is split into its `items`. An image depends on its text, the seed and how often
-        that text came before, and on nothing else in the request.
+        that text came before, and on nothing else in the request. To continue an earlier request,
+        give as `before` how many images each text has had.
         """
         if isinstance(texts, str):
             texts = self.items(texts)
         spelled = (normalize(text, self.frame.language) for text in texts)
-        jobs = self._jobs(self._with_sources(spelled), count, seed, style, varied=self.varies)
+        jobs = self._jobs(
+            self._with_sources(spelled), count, seed, style, before, varied=self.varies
+        )
         return self._results(jobs)
 
     def translate(
-        self, images: Images, *, count: int = 1, seed: int = 0, style: str | None = None
+        self,
+        images: Images,
+        *,
+        count: int = 1,
+        seed: int = 0,
+        style: str | None = None,
+        before: Mapping[str | None, int] | None = None,
     ) -> Iterator[Drawn]:
         """As `draw`, from source images in this model's `frame`."""
         pairs = zip(images.texts, images.inks, strict=True)
         requests = ((text, ink, None) for text, ink in pairs)
-        return self._results(self._jobs(requests, count, seed, style, varied=False))
+        return self._results(self._jobs(requests, count, seed, style, before, varied=False))
 
     def _with_sources(self, texts: Iterable[str]) -> Iterator[tuple[str, Ink | None, str | None]]:
         remaining = iter(texts)
@@ -131,9 +146,10 @@ class Model:
         count: int,
         seed: int,
         style: str | None,
+        before: Mapping[str | None, int] | None,
         varied: bool,
     ) -> Iterator[tuple[Drawn, Job | None]]:
-        styles, repeats = self.context.styles, Counter[str | None]()
+        styles, repeats = self.context.styles, Counter(before)
         asked = self.style_index(style)
         for text, ink, reason in requests:
             try:
