@@ -25,8 +25,8 @@ def words(tmp_path, monkeypatch):
 @pytest.fixture
 def load(words, monkeypatch):
     """Gives the folder's images, and how many files that decoded."""
-    read, decoded = folder.read_ink, []
-    monkeypatch.setattr(folder, "read_ink", lambda path: decoded.append(path) or read(path))
+    read, decoded = folder.FolderImages.read, []
+    monkeypatch.setattr(folder.FolderImages, "read", lambda *a: decoded.append(a) or read(*a))
 
     def call(frame=WORD):
         decoded.clear()

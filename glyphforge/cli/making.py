@@ -56,7 +56,7 @@ def run(
 
 def generate(
     run: Annotated[Path, Argument(help="A run's folder or model file.")],
-    out: Annotated[Path, Option(help="A new or empty folder.")],
+    out: Annotated[Path, Option(help="A new or empty folder, or an unfinished one to continue.")],
     text: Annotated[str | None, Option(help="The text to draw.")] = None,
     text_file: Annotated[Path | None, Option(help="A file of text to draw.")] = None,
     charset: Annotated[str | None, Option(help="gb2312-1, gb2312, big5-1, urdu-317...")] = None,
@@ -74,35 +74,37 @@ def generate(
     allow_import: AllowImport = None,
 ) -> None:
     """Write labelled PNG images of some text."""
-    result = glyphforge.generate(
-        run,
-        out,
-        text=text and typed_text(text),
-        text_file=text_file,
-        charset=charset,
-        images=images,
-        count=count,
-        seed=seed,
-        format=format,
-        lines=lines,
-        style=style and typed_text(style),
-        encoding=encoding,
-        source=source,
-        device=device,
-        allow_import=allow_import or (),
-    )
+    with saying_where_it_stopped():
+        result = glyphforge.generate(
+            run,
+            out,
+            text=text and typed_text(text),
+            text_file=text_file,
+            charset=charset,
+            images=images,
+            count=count,
+            seed=seed,
+            format=format,
+            lines=lines,
+            style=style and typed_text(style),
+            encoding=encoding,
+            source=source,
+            device=device,
+            allow_import=allow_import or (),
+        )
     log.info("Wrote %s to %s.", counted(result.written, "image"), result.folder)
     fail_if_missed("Could not generate", result.missed)
 
 
 def segment(
     folder: Annotated[Path, Argument(help="Scanned lines or words, with transcripts.")],
-    out: Annotated[Path, Option(help="A new or empty folder.")],
+    out: Annotated[Path, Option(help="A new or empty folder, or an unfinished one to continue.")],
     language: Annotated[str, Option(help="ur folds Arabic letters to Urdu ones.")] = "",
     encoding: Encoding = None,
 ) -> None:
     """Cut scanned Urdu or Arabic lines into a labelled folder of ligatures."""
-    result = glyphforge.segment(folder, out, language=language, encoding=encoding)
+    with saying_where_it_stopped():
+        result = glyphforge.segment(folder, out, language=language, encoding=encoding)
     log.info(
         "Cut %d of %d images into %d ligatures.", result.lines_cut, result.lines, result.ligatures
     )

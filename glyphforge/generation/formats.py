@@ -1,15 +1,18 @@
 """Writing generated images in the layouts that OCR trainers read."""
 
+import io
 import json
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Literal, TextIO
+from collections.abc import Callable, Iterator
+from typing import Any, Literal
 
-from bidi import get_display
 from PIL import Image
 
 from glyphforge.frames import Ink
+from glyphforge.output_folder import TextFile
+from glyphforge.text.bidi import visual_order
 
+Rows = Callable[[], Iterator[dict[str, Any]]]
+"""Gives each image's `file_name`, `text` and other columns, anew at every call."""
 Format = Literal["imagefolder", "gt-txt", "paddleocr"]
 
 
@@ -18,42 +21,23 @@ def as_picture(ink: Ink) -> Image.Image:
     return Image.fromarray(255 - ink)
 
 
-class OutputFolder:
-    """Streams images and labels to disk. Every format also gets `metadata.jsonl`.
+def as_png(ink: Ink, compress_level: int = 6) -> bytes:
+    file = io.BytesIO()
+    as_picture(ink).save(file, "PNG", compress_level=compress_level)
+    return file.getvalue()
 
-    Nothing is made before the first image, so a command that fails can be mended and repeated.
-    """
 
-    def __init__(self, folder: Path, format: Format) -> None:
-        self.folder, self.format = folder, format
-        self.written = 0
-        self._characters: set[str] = set()
-        self._tables: dict[str, TextIO] = {}
+def label_files(rows: Rows, format: Format = "imagefolder") -> Iterator[TextFile]:
+    """`metadata.jsonl`, which every format has, and any transcripts."""
+    yield "metadata.jsonl", (json.dumps(row, ensure_ascii=False) + "\n" for row in rows())
+    if format == "gt-txt":
+        for row in rows():
+            yield row["file_name"].replace(".png", ".gt.txt"), [f"{row['text']}\n"]
 
-    def _append(self, table: str, line: str) -> None:
-        if table not in self._tables:
-            self._tables[table] = (self.folder / table).open("w", encoding="utf-8", newline="\n")
-        self._tables[table].write(line + "\n")
 
-    def add(self, ink: Ink, text: str | None, columns: Mapping[str, object]) -> None:
-        if not self.written:
-            self.folder.mkdir(parents=True, exist_ok=True)
-        name = f"{self.written:07d}.png"
-        self.written += 1
-        as_picture(ink).save(self.folder / name, compress_level=1)
-        row = {"file_name": name, "text": text, **columns}
-        self._append("metadata.jsonl", json.dumps(row, ensure_ascii=False))
-        if self.format == "gt-txt":
-            label = (self.folder / name).with_suffix(".gt.txt")
-            label.write_text(f"{text}\n", encoding="utf-8", newline="\n")
-        elif self.format == "paddleocr" and text:
-            self._characters.update(text)
-            self._append("labels.txt", f"{name}\t{text}")
-            self._append("labels-visual.txt", f"{name}\t{get_display(text)!s}")
-
-    def close(self) -> None:
-        # PaddleOCR adds the space itself, with use_space_char.
-        for character in sorted(self._characters - {" "}):
-            self._append("dict.txt", character)
-        for table in self._tables.values():
-            table.close()
+def paddleocr_files(rows: Rows) -> Iterator[TextFile]:
+    # PaddleOCR adds the space itself, with use_space_char.
+    characters = {character for row in rows() for character in row["text"]} - {" "}
+    yield "dict.txt", (f"{character}\n" for character in sorted(characters))
+    for name, order in (("labels-visual.txt", visual_order), ("labels.txt", str)):
+        yield name, (f"{row['file_name']}\t{order(row['text'])}\n" for row in rows())

@@ -1,19 +1,24 @@
 """`glyphforge generate`: a folder of labelled images from a trained model."""
 
-from collections.abc import Collection
-from contextlib import closing
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import get_args
+from zlib import crc32
 
 from attrs import Factory, define
 
 from glyphforge.console import progress, warn_skipped
 from glyphforge.errors import GlyphforgeError, choices
-from glyphforge.files import require_empty
-from glyphforge.generation.formats import Format, OutputFolder
-from glyphforge.generation.model import Model
+from glyphforge.generation.formats import Format, as_png, label_files, paddleocr_files
+from glyphforge.generation.model import Drawn, Model
 from glyphforge.generation.saved import load_model
-from glyphforge.images import Images
+from glyphforge.images import Images, fingerprint
+from glyphforge.output_folder import Note, OutputFolder, output_folder
+from glyphforge.reading.cache import content_digest, digest
+from glyphforge.reading.listing import data_files
 from glyphforge.reading.textfiles import read_text
 from glyphforge.registry import plugins
 from glyphforge.text import charsets
@@ -36,8 +41,77 @@ def _source_images(model: Model, path: str | Path, encoding: str | None) -> Imag
     if not model.recipe.source:
         raise GlyphforgeError("This model draws from text alone, so it cannot take --images.")
     folder = plugins().find("dataset", "folder").component.load()
-    images: Images = folder(path=str(path), encoding=encoding).build().load(model.frame)
+    opened = folder(path=str(path), encoding=encoding).build()
+    images: Images = opened.load(model.frame)
+    # A README among the images is worth a word, but is no image that failed.
+    warn_skipped("Passed over", opened.passed_over)
+    images.skipped = {k: v for k, v in images.skipped.items() if k not in opened.passed_over}
     return images
+
+
+def _model_identity(model: Model) -> dict[str, object]:
+    weights = (crc32(each.cpu().numpy().tobytes()) for each in model.writer.state_dict().values())
+    files: list[Path] = []
+    if model.recipe.source and (path := getattr(model.recipe.source.options, "path", None)):
+        files = data_files(Path(path)) if Path(path).is_dir() else [Path(path)]
+    return {
+        "model": digest(chain([model.header], weights)),
+        "source": digest([model.source and str(model.source), content_digest(files)]),
+        "--device": model.device.type,  # each rounds in its own way
+    }
+
+
+def _remaining(
+    model: Model,
+    items: list[str] | Images,
+    finished: Iterable[Note],
+    count: int,
+    seed: int,
+    style: str | None,
+) -> Iterator[Drawn]:
+    """What follows the `finished` steps. An item gives `count` images, or one miss."""
+    before, misses = Counter[str | None](), 0
+    for note in finished:
+        if "reason" in note:
+            misses += 1
+        else:
+            before[note["text"]] += 1
+    first, begun = divmod(before.total() + misses * count, count)
+    rows = range(first, len(items))
+    for part, each in ((rows[:1], count - begun), (rows[1:], count)) if begun else [(rows, count)]:
+        if isinstance(items, Images):
+            chosen = items.select(part)
+            results = model.translate(chosen, count=each, seed=seed, style=style, before=before)
+        else:
+            texts = items[part.start : part.stop]
+            results = model.draw(texts, count=each, seed=seed, style=style, before=before)
+        for drawn in results:
+            before[drawn.text] += 1
+            yield drawn
+
+
+def _rows(folder: OutputFolder) -> Iterator[Note]:
+    return (note for note in folder.notes() if "reason" not in note)
+
+
+def _write(folder: OutputFolder, model: Model, results: Iterable[Drawn], total: int) -> int:
+    """Gives the number of images that the folder then has."""
+    written = sum(1 for _ in _rows(folder))
+    with progress("Generating", total, written) as advance:
+        for drawn in results:
+            advance()
+            if drawn.ink is None:
+                folder.add({"text": drawn.text, "reason": drawn.reason or ""}, {})
+                continue
+            name = f"{written:07d}.png"
+            row: Note = {"file_name": name, "text": drawn.text}
+            if drawn.style:
+                row["style"] = drawn.style
+            if model.trained_texts is not None:
+                row["trained_on"] = drawn.text in model.trained_texts
+            folder.add(row, {name: as_png(drawn.ink, compress_level=1)})
+            written += 1
+    return written
 
 
 def generate(
@@ -61,7 +135,8 @@ def generate(
     """Write `count` images for each item of one of `text`, `text_file`, `charset` or `images`.
 
     An item is a character, or for other models a word, or with `lines` a line. Without `style`,
-    a model that knows several writers picks one for each image.
+    a model that knows several writers picks one for each image. The same call continues an
+    unfinished `out`.
     """
     if sum(given is not None for given in (text, text_file, charset, images)) != 1:
         raise GlyphforgeError("Give exactly one of --text, --text-file, --charset and --images.")
@@ -70,40 +145,39 @@ def generate(
     if not 1 <= count <= MAX_COUNT or seed < 0:
         raise GlyphforgeError(f"--count must be from 1 to {MAX_COUNT:,}, and --seed at least 0.")
     result = Generated(Path(out))
-    require_empty(result.folder)
-    model = load_model(run, source=source, device=device, allow_import=allow_import)
-    if images is not None:
-        given = _source_images(model, images, encoding)
-        if format != "imagefolder" and not all(given.texts):
-            raise GlyphforgeError(f"The format {format} needs labels, and {images} has none.")
-        result.missed, total = dict(given.skipped), len(given)
-        results = model.translate(given, count=count, seed=seed, style=style)
-    else:
-        if text_file is not None:
-            text = read_text(text_file, encoding)
-        elif charset is not None:
-            text = "\n".join(charsets.charset(charset))
-        items = model.items(text or "", lines)
-        if not items:
-            raise GlyphforgeError("The text is empty, or only white space.")
-        results, total = model.draw(items, count=count, seed=seed, style=style), len(items)
+    with output_folder(result.folder, "generate") as folder:
+        model = load_model(run, source=source, device=device, allow_import=allow_import)
+        items: list[str] | Images
+        if images is not None:
+            items = _source_images(model, images, encoding)
+            if format != "imagefolder" and not all(items.texts):
+                raise GlyphforgeError(f"The format {format} needs labels, and {images} has none.")
+            result.missed, asked = dict(items.skipped), fingerprint([items])
+        else:
+            if text_file is not None:
+                text = read_text(text_file, encoding)
+            elif charset is not None:
+                text = "\n".join(charsets.charset(charset))
+            if not (items := model.items(text or "", lines)):
+                raise GlyphforgeError("The text is empty, or only white space.")
+            asked = digest(items)
+        options = {"--count": count, "--seed": seed, "--format": format, "--style": style}
+        folder.begin({"text or images": asked, **options, **_model_identity(model)})
+        results = _remaining(model, items, folder.notes(), count, seed, style)
+        result.written = _write(folder, model, results, len(items) * count)
 
-    untrained = {}
-    with (
-        closing(OutputFolder(result.folder, format)) as folder,
-        progress("Generating", total * count) as advance,
-    ):
-        for drawn in results:
-            advance()
-            if drawn.ink is None:
-                result.missed[drawn.text or "an image"] = drawn.reason or ""
-                continue
-            columns: dict[str, object] = {"style": drawn.style} if drawn.style else {}
-            if model.trained_texts is not None:
-                columns["trained_on"] = drawn.text in model.trained_texts
-                if drawn.text and not columns["trained_on"]:
-                    untrained[drawn.text] = "the model never trained on it, so it may be wrong"
-            folder.add(drawn.ink, drawn.text, columns)
-    result.written, result.untrained = folder.written, list(untrained)
+        untrained = {}
+        for note in folder.notes():
+            if "reason" in note:
+                result.missed[note["text"] or "an image"] = note["reason"]
+            elif note["text"] and not note.get("trained_on", True):
+                untrained[note["text"]] = "the model never trained on it, so it may be wrong"
+        rows = partial(_rows, folder)
+        if result.written:
+            lists = paddleocr_files(rows) if format == "paddleocr" else ()
+            folder.finish(label_files(rows, format), lists)
+        else:
+            folder.finish(())
+    result.untrained = list(untrained)
     warn_skipped("Drawn but untrained", untrained)
     return result

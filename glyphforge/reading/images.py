@@ -1,19 +1,28 @@
-"""Read any scan or rendering as ink on paper."""
+"""Decode image files, and the pages of TIFF and PDF files, to upright grey pixels."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from PIL import Image, ImageOps
-from scipy import ndimage
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from glyphforge.errors import GlyphforgeError
 from glyphforge.frames import Ink
+from glyphforge.reading.paper import Grey, ink_of
 
 MAX_PIXELS = 40_000_000  # an A4 page at 600 dpi has 35 million
-_FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "PPM")
-_FAINTEST_INK = 0.12  # darkening of grey paper below which an image counts as blank
+PDF_SUFFIX = ".pdf"
+PAGED_SUFFIXES = (".tif", ".tiff", PDF_SUFFIX)
+IMAGE_SUFFIXES = (
+    *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".jp2", ".heic", ".heif", ".hif", ".avif"),
+    *(".bmp", ".gif", ".webp", ".pbm", ".pgm", ".ppm", ".pnm", *PAGED_SUFFIXES),
+)
+_FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "PPM", "JPEG2000", "AVIF")
+_SUBFILE_TYPE, _THUMBNAIL_OR_MASK = 254, 0b101  # a TIFF tag, and its bits for what is no page
+_PDF_DRAWING_SCALE = 300 / 72  # pixels a point, for a page that holds no scan
 _TOO_LARGE = f"is over the limit of {MAX_PIXELS // 10**6} million pixels; scale it down"
 
 
@@ -30,37 +39,104 @@ def require_few_pixels(path: Path, height: int, width: int) -> None:
         raise UnreadableImage(path, _TOO_LARGE)
 
 
-def read_ink(path: str | Path, *, clean: bool = True) -> Ink:
+def is_image(name: str) -> bool:
+    return name.lower().endswith(IMAGE_SUFFIXES)
+
+
+def read_ink(path: str | Path, *, page: int = 0, clean: bool = True) -> Ink:
     """Read an image, upright, as `uint8` rows and columns with 0 for paper and 255 for full ink.
 
     On white paper, or without `clean`, this is exactly `255 - pixel`. A file that cannot be read
     raises an error that names it, so that a caller can skip it.
     """
-    grey = _read_grey(Path(path))
-    if grey.min() == grey.max():
-        return np.zeros_like(grey)
-    if _has_dark_paper(grey):
-        grey = 255 - grey
-    if not clean or np.median(grey[~_is_dark(grey)]) == 255:
-        return 255 - grey
-    return _flatten_paper(grey)
+    return ink_of(read_grey(Path(path), page), clean=clean)
 
 
-def _read_grey(path: Path) -> NDArray[np.uint8]:
-    try:
-        # Pillow warns of large images and odd metadata; ours is the one message.
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
+def read_grey(path: Path, page: int = 0) -> Grey:
+    with _decoding(path):
+        if path.suffix.lower() == PDF_SUFFIX:
+            with _open_pdf(path) as document:
+                return _to_grey(_rendered(path, document[page]))
+        with _open(path) as image:
+            if page:
+                image.seek(page)
             require_few_pixels(path, image.height, image.width)
             return _to_grey(ImageOps.exif_transpose(image))
-    except UnreadableImage:
+
+
+def page_numbers(path: Path) -> list[int]:
+    """A file's pages, from 0. A damaged file has at least one, which fails when it is read."""
+    pages = [0]
+    with suppress(UnreadableImage), _decoding(path):
+        if path.suffix.lower() == PDF_SUFFIX:
+            with _open_pdf(path) as document:
+                return list(range(len(document))) or pages
+        with Image.open(path, formats=["TIFF"]) as image:
+            pages.append(1)  # a page is noted before it is sought, so that a damaged one is named
+            with suppress(EOFError):
+                while True:
+                    image.seek(pages[-1])
+                    pages.append(pages[-1] + 1)
+                    if image.getexif().get(_SUBFILE_TYPE, 0) & _THUMBNAIL_OR_MASK:
+                        del pages[-2]
+            pages.pop()
+    return pages
+
+
+@contextmanager
+def _decoding(path: Path) -> Iterator[None]:
+    try:
+        # Pillow warns of large images and odd metadata; ours is the one message.
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except (UnreadableImage, ImportError, MemoryError):
         raise
     except Image.DecompressionBombError as error:
         raise UnreadableImage(path, _TOO_LARGE) from error
-    except Exception as error:  # Pillow raises many types on damaged files
+    except Exception as error:  # decoders raise many types on damaged files
         raise UnreadableImage(path, "is not a readable image; replace it or remove it") from error
 
 
-def _to_grey(image: Image.Image) -> NDArray[np.uint8]:
+def _open(path: Path) -> Image.Image:
+    try:
+        return Image.open(path, formats=_FORMATS)
+    except UnidentifiedImageError:  # a phone's HEIC file may also be named .jpg
+        from pi_heif import HeifImageFile
+
+        image: Image.Image = HeifImageFile(path)
+        return image
+
+
+def _open_pdf(path: Path) -> Any:
+    import pypdfium2
+
+    return pypdfium2.PdfDocument(path)
+
+
+def _rendered(path: Path, page: Any) -> Image.Image:
+    """A scanned page at the scan's own resolution, or a page that was drawn on a tablet."""
+    from pypdfium2.raw import FPDF_PAGEOBJ_IMAGE
+
+    width, height = page.get_size()
+    scales = [
+        (np.prod(scan.get_px_size()) / area) ** 0.5
+        for scan in page.get_objects([FPDF_PAGEOBJ_IMAGE])
+        if (area := _area_on_page(scan)) >= width * height / 2
+    ]
+    if not scales and page.get_textpage().count_chars():
+        raise UnreadableImage(path, "is a typeset page, and no scan")
+    scale = max(scales, default=_PDF_DRAWING_SCALE) * (1 - 1e-6)  # since sizes are rounded up
+    require_few_pixels(path, int(height * scale), int(width * scale))
+    image: Image.Image = page.render(scale).to_pil()
+    return image
+
+
+def _area_on_page(pdf_object: Any) -> float:
+    left, bottom, right, top = pdf_object.get_bounds()
+    return float((right - left) * (top - bottom))
+
+
+def _to_grey(image: Image.Image) -> Grey:
     if image.mode.startswith(("I", "F")):
         # Pillow would clip these at 255, and scanners often use only 12 of the 16 bits.
         deep = np.asarray(image, dtype=np.float32).clip(min=0)
@@ -72,28 +148,3 @@ def _to_grey(image: Image.Image) -> NDArray[np.uint8]:
     light_ink = visible.size > 0 and visible.min() > 127
     backdrop = Image.new("L", image.size, 0 if light_ink else 255)
     return np.asarray(Image.composite(grey, backdrop, alpha))
-
-
-def _is_dark(grey: NDArray[np.uint8]) -> NDArray[np.bool_]:
-    return grey < (int(grey.min()) + int(grey.max())) / 2
-
-
-def _has_dark_paper(grey: NDArray[np.uint8]) -> bool:
-    """Both the edge and the whole vote: a box darkens the one, and a bold glyph the other."""
-    dark = _is_dark(grey)
-    edge = np.concatenate([dark[0], dark[-1], dark[:, 0], dark[:, -1]])
-    return bool(edge.mean() + dark.mean() > 1.4)
-
-
-def _flatten_paper(grey: NDArray[np.uint8]) -> Ink:
-    """Take out the paper's tone, shading and grain, and bring the darkest ink to 255."""
-    window = max(*grey.shape, 6) // 3  # wider than a stroke, so that closing leaves only paper
-    paper = ndimage.grey_closing(grey, size=window, mode="nearest").astype(np.float32)
-    darkening = 1 - grey / paper.clip(min=1)
-    on_paper = darkening[darkening <= darkening.max() / 2]
-    tone = np.median(on_paper)
-    grain = 1.4826 * np.median(np.abs(on_paper - tone))  # a standard deviation that ignores ink
-    ink = (darkening - tone - max(4 * grain, 0.02)).clip(min=0)
-    if ink.max() < _FAINTEST_INK:
-        return np.zeros_like(grey)
-    return np.asarray(np.rint(ink * (255 / ink.max())), dtype=np.uint8)

@@ -5,8 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from glyphforge.reading.gnt import GNT_SUFFIX
-from glyphforge.reading.images import UnreadableImage, read_ink
-from glyphforge.reading.labels import is_image
+from glyphforge.reading.images import PDF_SUFFIX, UnreadableImage, is_image, read_grey
 from glyphforge.reading.listing import data_files, list_folder
 
 PAIR_NAME = re.compile(r"(\d+)_\d{4,}\.\w+")
@@ -21,7 +20,7 @@ def _are_pairs(root: Path, images: list[str]) -> bool:
     shapes = []
     for image in images[:_PAIRS_LOOKED_AT]:
         with suppress(UnreadableImage):
-            shapes.append(read_ink(root / image).shape)
+            shapes.append(read_grey(root / image).shape)
     return bool(shapes) and all(width == 2 * height for height, width in shapes)
 
 
@@ -36,6 +35,8 @@ def dataset_kind(path: Path, may_be_pairs: bool) -> str:
     files = list_folder(path).files
     if any(file.lower().endswith(GNT_SUFFIX) for file in files):
         return "gnt"
-    if not (images := list(filter(is_image, files))) and font_files(path):
+    # A specimen beside fonts, or a paper beside pairs, does not change what the folder is.
+    images = [file for file in files if is_image(file) and not file.lower().endswith(PDF_SUFFIX)]
+    if not images and font_files(path):
         return "fonts"
     return "pairs" if may_be_pairs and _are_pairs(path, images) else "folder"

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 import regex
 
 from glyphforge.errors import GlyphforgeError
+from glyphforge.reading.writer_names import doubt_about
 
 _COUNTER = r"(?:[_-]\d+| \(\d+\))?"
 _CODE_POINT = regex.compile(rf"(?:[Uu]\+|uni|u(?=\w{{5}})|0x)([0-9A-Fa-f]{{4,6}}){_COUNTER}")
@@ -21,16 +22,40 @@ def labels_from_names(root: Path, images: list[str]) -> dict[str, str]:
     """Map the images (paths relative to `root`) whose own or folder's name spells a text to it."""
     paths = [PurePosixPath(image) for image in images]
     stems, folders = [path.stem for path in paths], [path.parent.name for path in paths]
-    texts = [
-        _spelled(stem) or _spelled(folder) for stem, folder in zip(stems, folders, strict=True)
-    ]
+    texts = list(map(_spelled, stems))
+    # A folder whose files name other texts is a writer's or a style's.
+    mixed = {f for f, text in zip(folders, texts, strict=True) if text and text != _spelled(f)}
+    folders = ["" if folder in mixed else folder for folder in folders]
+    texts = [text or _spelled(folder) for text, folder in zip(texts, folders, strict=True)]
     for names in (folders, stems):
         unread = (name for name, text in zip(names, texts, strict=True) if not text)
         code_points = _bare_code_points(root, unread)
         texts = [text or code_points.get(name, "") for name, text in zip(names, texts, strict=True)]
     labels = {image: text for image, text in zip(images, texts, strict=True) if text}
     # One name that happens to read as a text does not make a labelled folder.
-    return labels if 2 * len(labels) >= len(images) else {}
+    if 2 * len(labels) < len(images):
+        return {}
+    _require_no_writers(root, labels)
+    return labels
+
+
+def label_in_file_name(image: str) -> str:
+    """The text that a file's own name gives beyond doubt, or nothing."""
+    return _spelled(image.rpartition("/")[2].rpartition(".")[0])
+
+
+def _require_no_writers(root: Path, labels: dict[str, str]) -> None:
+    words: dict[str, list[Path]] = {}
+    for image, text in labels.items():
+        if len(text) > 1 and _ARABIC_WORDS.fullmatch(text):
+            words.setdefault(text, []).append(root / image)
+    if 2 * sum(map(len, words.values())) >= len(labels) and (doubt := doubt_about(words)):
+        name, why = doubt
+        raise GlyphforgeError(
+            f"In {root}, a name such as {name} could be a writer or a text: it {why}. "
+            "List the texts in a labels.tsv, with columns file_name, text and writer. "
+            f"To use the images without labels, rename it like writer-{name}."
+        )
 
 
 def _character(number: str, base: int = 16) -> str:

@@ -1,10 +1,12 @@
-"""Read the rows of a label table: CSV, TSV, JSON Lines or PaddleOCR's list."""
+"""Read the rows of a label table: CSV, TSV, JSON Lines, a workbook or PaddleOCR's list."""
 
 import csv
 import io
 import json
+import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice, pairwise
 from pathlib import Path
 
@@ -13,8 +15,12 @@ from attrs import frozen
 from glyphforge.errors import GlyphforgeError
 from glyphforge.reading.textfiles import read_text
 
-# Where a folder has several, the first one here is read.
-TABLE_NAMES = ("metadata.jsonl", "labels.tsv", "labels.csv", "metadata.csv", "labels.txt")
+_WORKBOOKS = ("labels.xlsx", "metadata.xlsx", "labels.xls", "labels.ods")
+# Where a folder has several, the first one here gives the order and the writers.
+TABLE_NAMES = (
+    *("metadata.jsonl", "labels.tsv", "labels.csv", "metadata.csv", "labels.txt"),
+    *("metadata.tsv", "labels.jsonl", *_WORKBOOKS),
+)
 
 _FILE_COLUMNS = ("filename", "file", "imagepath", "filepath", "path", "image", "img")
 _TEXT_COLUMNS = ("text", "transcript", "transcription", "character", "char", "word", "label")
@@ -22,6 +28,14 @@ _STYLE_COLUMNS = ("writer", "writerid", "style", "font")
 _DELIMITERS = "\t,;"
 _ROWS_SEARCHED_FOR_HEADER = 30
 _QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
+# What a script or a spreadsheet writes where it has no text, or a list in place of one.
+_NO_TEXT = re.compile(r"nan|NaN|<NA>|#N/A|#NAME\?|#(VALUE|REF|NUM|NULL|DIV/0)!|\['.*'\]")
+_NOT_TEXT = "its label in {table} is not text, but a value such as NaN, a list or a date"
+_OVERFULL = "it has too many cells in {table}; put its text in quotes"
+
+
+class NoLabelColumns(GlyphforgeError):
+    """A file has a label table's name, but no columns of file names and texts."""
 
 
 @frozen
@@ -29,7 +43,8 @@ class Row:
     file: str
     text: str
     style: str
-    overfull: bool = False  # more cells than columns: a delimiter may have cut the text short
+    doubt: str | None = None
+    """Why the text cannot be trusted, with `{table}` for the table's name."""
 
 
 @frozen
@@ -39,14 +54,33 @@ class _Columns:
     style: int | None
     count: int
 
-    def row(self, cells: Sequence[str]) -> Row:
+    def row(self, cells: Sequence[object]) -> Row:
         cells = [*cells, *[""] * self.count]
-        style = "" if self.style is None else cells[self.style]
-        return Row(cells[self.file], cells[self.text], style, any(cells[self.count :]))
+        file, text = _as_text(cells[self.file]), _as_text(cells[self.text])
+        style = "" if self.style is None else _as_style(cells[self.style])
+        if any(cells[self.count :]):  # a delimiter may have cut the text short
+            return Row(file or "", text or "", style, _OVERFULL)
+        if text is None or _NO_TEXT.fullmatch(text):
+            return Row(file or "", "", style, _NOT_TEXT)
+        return Row(file or "", text, style)
+
+
+def _as_text(cell: object) -> str | None:
+    """None for a value whose spelling is lost, or that has none."""
+    if cell is None:
+        return ""
+    return str(cell).strip() if type(cell) in (str, int) else None
+
+
+def _as_style(cell: object) -> str:
+    style = "" if cell is None else str(cell).strip()
+    return "" if isinstance(cell, float) and math.isnan(cell) else style
 
 
 def read_table(path: Path, encoding: str | None, is_image: Callable[[str], bool]) -> list[Row]:
     """The table's rows in order. `is_image` finds the file column of a table without a header."""
+    if path.name.lower() in _WORKBOOKS:
+        return _workbook_rows(path, is_image)
     text = read_text(path, encoding)
     if path.suffix.lower() == ".jsonl":
         return list(_json_rows(path, text))
@@ -55,8 +89,9 @@ def read_table(path: Path, encoding: str | None, is_image: Callable[[str], bool]
         "and put a text that holds quotes in quotes, with its own ones doubled."
     )
     try:
-        delimiter, start, columns = _layout(path, text, is_image)
-        body = islice(_cells(path, text, delimiter), start, None)
+        readings = [_cells(path, text, delimiter) for delimiter in _DELIMITERS]
+        reading, start, columns = _layout(path, readings, is_image)
+        body = islice(_cells(path, text, _DELIMITERS[reading]), start, None)
         rows = [columns.row(cells) for cells in body if any(cells)]
     except csv.Error as error:
         raise unclosed_quote from error
@@ -92,11 +127,39 @@ def _json_rows(path: Path, text: str) -> Iterator[Row]:
             record = None
         columns = _named_columns(list(record)) if isinstance(record, dict) else None
         if columns is None:
-            raise GlyphforgeError(
+            # A later line is damage. A first one without a text may be another kind of metadata.
+            is_foreign = number == 1 and isinstance(record, dict)
+            raise (NoLabelColumns if is_foreign else GlyphforgeError)(
                 f"Line {number} of {path} is not a label. "
                 'Write it as {"file_name": "1.png", "text": "..."}.'
             )
-        yield columns.row(["" if cell is None else str(cell).strip() for cell in record.values()])
+        yield columns.row(list(record.values()))
+
+
+def _workbook_rows(path: Path, is_image: Callable[[str], bool]) -> list[Row]:
+    """The rows of every sheet that has the columns."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            sheets = [book.get_sheet_by_name(name).to_python() for name in book.sheet_names]
+    except (CalamineError, OSError) as error:
+        raise GlyphforgeError(
+            f"{path} is damaged or has a password. Save it again, or as labels.csv."
+        ) from error
+    rows = []
+    for sheet in sheets:
+        # A workbook stores every number as a float.
+        body = [
+            [int(c) if isinstance(c, float) and c.is_integer() else c for c in r] for r in sheet
+        ]
+        with suppress(NoLabelColumns):
+            spelled = ([str(cell).strip() for cell in cells] for cells in body)
+            _, start, columns = _layout(path, [spelled], is_image)
+            rows += [columns.row(cells) for cells in body[start:] if any(cells)]
+    if not rows:
+        raise _no_columns(path)
+    return rows
 
 
 def _cells(path: Path, text: str, delimiter: str) -> Iterator[list[str]]:
@@ -118,28 +181,32 @@ def _unquote(cell: str) -> str:
     return quoted[1].replace('""', '"') if quoted else cell
 
 
-def _layout(path: Path, text: str, is_image: Callable[[str], bool]) -> tuple[str, int, _Columns]:
-    """The delimiter, the first row of data and the columns. Title rows are passed over."""
+def _layout(
+    path: Path, readings: Iterable[Iterable[list[str]]], is_image: Callable[[str], bool]
+) -> tuple[int, int, _Columns]:
+    """The right reading, its first row of data and its columns. Title rows are passed over."""
     tops = [
-        (delimiter, number, cells)
-        for delimiter in _DELIMITERS
-        for number, cells in enumerate(
-            islice(_cells(path, text, delimiter), _ROWS_SEARCHED_FOR_HEADER)
-        )
+        (reading, number, cells)
+        for reading, rows in enumerate(readings)
+        for number, cells in enumerate(islice(rows, _ROWS_SEARCHED_FOR_HEADER))
     ]
-    for delimiter, number, cells in tops:
+    for reading, number, cells in tops:
         if columns := _named_columns(cells):
-            return delimiter, number + 1, columns
+            return reading, number + 1, columns
     # With no header, only two columns leave no doubt which one is the text.
-    for delimiter, number, cells in tops:
+    for reading, number, cells in tops:
         if len(cells) < 2 or any(cells[2:]):
             continue
         for file in (0, 1):
             if is_image(cells[file]):
-                return delimiter, number, _Columns(file, 1 - file, None, 2)
+                return reading, number, _Columns(file, 1 - file, None, 2)
         if any(_column_name(cell) in _STYLE_COLUMNS for cell in cells):
             break  # a header after all, and the other column holds writers
-    raise GlyphforgeError(
+    raise _no_columns(path)
+
+
+def _no_columns(path: Path) -> NoLabelColumns:
+    return NoLabelColumns(
         f"Cannot tell which columns of {path} hold the file name and the text. "
         "Add a header row that names them file_name and text (and writer, if there is one)."
     )

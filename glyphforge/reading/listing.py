@@ -6,6 +6,10 @@ from pathlib import Path
 
 from attrs import frozen
 
+from glyphforge.errors import GlyphforgeError
+from glyphforge.output_folder import NOTICE
+
+_UNFINISHED = "is unfinished: repeat the `generate` or `segment` command that began it"
 _RUN_FILES = frozenset({"checkpoint.safetensors", "model.safetensors", "local-paths.json"})
 
 
@@ -15,7 +19,7 @@ class Listing:
 
     files: list[str]
     unopened: dict[str, str]
-    """The folders that could not be listed, and why."""
+    """The folders whose files are left out, and why."""
 
 
 def list_folder(root: Path) -> Listing:
@@ -39,6 +43,11 @@ def list_folder(root: Path) -> Listing:
             unopened[prefix or "./"] = f"it cannot be opened: {error.strerror}"
             continue
         if prefix and any(entry.name in _RUN_FILES for entry in entries):
+            continue
+        if any(entry.name == NOTICE for entry in entries):
+            if not prefix:
+                raise GlyphforgeError(f"{root} {_UNFINISHED}.")
+            unopened[prefix] = f"it {_UNFINISHED}"
             continue
         for entry in entries:
             if entry.name.startswith((".", "__MACOSX")):

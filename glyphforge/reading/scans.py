@@ -49,14 +49,18 @@ class Scans(ImageSource, Generic[EntryT]):
         self.path, self.entries, self.skipped = path, entries, skipped
         self._loaded: dict[Frame, Images] = {}
 
+    @property
+    def short_path(self) -> str:
+        """For `str()`, which goes into reports that people share."""
+        return self.path.resolve().name
+
     @abstractmethod
     def read(self, entry: EntryT) -> Ink:
         """One image, or raise UnreadableImage."""
 
     def name(self, entry: EntryT) -> str:
         """What messages call the image."""
-        alone = entry.path == self.path
-        return entry.path.name if alone else entry.path.relative_to(self.path).as_posix()
+        return entry.name_in(self.path)
 
     def _usable(self, frame: Frame, labels: Images) -> Iterator[Ink]:
         """The images one by one, noting in `labels` what each shows or why it is left out."""

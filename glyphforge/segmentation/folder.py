@@ -1,20 +1,22 @@
 """Cut a folder of transcribed scans into a labelled folder of ligatures."""
 
-import csv
-import json
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 from attrs import frozen
-from PIL import Image
 
-from glyphforge.console import tracked
+from glyphforge.console import progress, warn_skipped
 from glyphforge.errors import GlyphforgeError
-from glyphforge.files import require_empty
-from glyphforge.reading.images import read_ink
-from glyphforge.reading.labels import scan_folder
+from glyphforge.generation.formats import as_png, label_files
+from glyphforge.output_folder import Note, OutputFolder, output_folder
+from glyphforge.reading.cache import content_digest, digest
+from glyphforge.reading.images import UnreadableImage
+from glyphforge.reading.ink_reader import InkReader
+from glyphforge.reading.labels import Entry, scan_folder
 from glyphforge.segmentation.line import cut_line
 from glyphforge.segmentation.pieces import Disagreement
+from glyphforge.spreadsheets import spreadsheet_tsv
 from glyphforge.text.items import check_language, normalize
 
 SET_ASIDE_FILE = "set-aside.tsv"
@@ -32,6 +34,34 @@ class Segmented:
         return self.lines_cut + len(self.set_aside)
 
 
+def _rows(output: OutputFolder) -> Iterator[Note]:
+    return (row for note in output.notes() for row in note["rows"])
+
+
+def _cut_the_rest(output: OutputFolder, root: Path, entries: list[Entry], language: str) -> None:
+    """One step for each scan."""
+    reader = InkReader(entries)
+    done, written = sum(1 for _ in output.notes()), sum(1 for _ in _rows(output))
+    with progress("Cutting", len(entries), done) as advance:
+        for entry in entries[done:]:
+            source, cuts, reason = entry.name_in(root), [], None
+            try:
+                cuts = cut_line(reader.read(entry), normalize(entry.text or "", language))
+            except UnreadableImage as error:
+                reason = f"it {error.fault}"
+            except (Disagreement, GlyphforgeError) as error:
+                reason = str(error)
+            named = {f"ligature-{n:06d}.png": cut for n, cut in enumerate(cuts, written + 1)}
+            rows = [
+                {"file_name": name, "text": cut.text, "writer": entry.style, "source": source}
+                for name, cut in named.items()
+            ]
+            images = {name: as_png(np.pad(cut.ink, _MARGIN)) for name, cut in named.items()}
+            output.add({"source": source, "reason": reason, "rows": rows}, images)
+            written += len(cuts)
+            advance()
+
+
 def segment(
     folder: str | Path,
     out: str | Path,
@@ -41,35 +71,31 @@ def segment(
 ) -> Segmented:
     """Write each ligature of each line to `out`, with `metadata.jsonl` and `set-aside.tsv`.
 
-    A line gives all its ligatures or none.
+    A line gives all its ligatures or none. The same call continues an unfinished `out`.
     """
     folder, out = Path(folder), Path(out)
     check_language(language)
-    require_empty(out)
-    scanned = scan_folder(folder, encoding)
-    if scanned.entries[0].text is None:
-        raise GlyphforgeError(
-            f"The images in {folder} have no transcripts. "
-            "Add a labels.tsv with file_name and text columns, or an x.gt.txt beside each x.png."
+    with output_folder(out, "segment") as output:
+        scanned = scan_folder(folder, encoding)
+        if scanned.entries[0].text is None:
+            raise GlyphforgeError(
+                f"The images in {folder} have no transcripts. Add a labels.tsv with file_name "
+                "and text columns, or an x.gt.txt beside each x.png."
+            )
+        others = scanned.passed_over.items()
+        warn_skipped("Passed over", {k: v for k, v in others if folder / k != out})
+        entries = scanned.entries
+        output.begin(
+            {
+                "scans": content_digest(dict.fromkeys(entry.path for entry in entries)),
+                "labels": digest((each.name_in(folder), each.text, each.style) for each in entries),
+                "--language": language,
+            }
         )
-
-    set_aside, lines_cut, written = list(scanned.skipped), 0, 0
-    out.mkdir(parents=True, exist_ok=True)
-    with (out / "metadata.jsonl").open("w", encoding="utf-8", newline="\n") as metadata:
-        for entry in tracked("Cutting", scanned.entries):
-            source = entry.path.relative_to(folder).as_posix()
-            try:
-                cuts = cut_line(read_ink(entry.path), normalize(entry.text or "", language))
-            except (Disagreement, GlyphforgeError) as reason:
-                set_aside.append((source, str(reason)))
-                continue
-            lines_cut += 1
-            for cut in cuts:
-                written += 1
-                name = f"ligature-{written:06d}.png"
-                Image.fromarray(255 - np.pad(cut.ink, _MARGIN)).save(out / name)
-                row = {"file_name": name, "text": cut.text, "writer": entry.style, "source": source}
-                metadata.write(json.dumps(row, ensure_ascii=False) + "\n")
-    with (out / SET_ASIDE_FILE).open("w", encoding="utf-8", newline="") as table:
-        csv.writer(table, delimiter="\t").writerows([("file_name", "reason"), *set_aside])
-    return Segmented(lines_cut, written, set_aside)
+        _cut_the_rest(output, folder, entries, language)
+        failed = [(note["source"], note["reason"]) for note in output.notes() if note["reason"]]
+        set_aside = scanned.skipped + failed
+        table = spreadsheet_tsv([("file_name", "reason"), *set_aside])
+        result = Segmented(len(entries) - len(failed), sum(1 for _ in _rows(output)), set_aside)
+        output.finish([*label_files(lambda: _rows(output)), (SET_ASIDE_FILE, [table])])
+    return result

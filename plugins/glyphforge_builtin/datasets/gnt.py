@@ -26,9 +26,8 @@ class GntImages(Scans[Record]):
         self.one_a_character = one_a_character
 
     def __str__(self) -> str:
-        return (
-            f"{'one sample a character' if self.one_a_character else 'the samples'} in {self.path}"
-        )
+        samples = "one sample a character" if self.one_a_character else "the samples"
+        return f"{samples} in {self.short_path}"
 
     def name(self, entry: Record) -> str:
         return f"{super().name(entry)}@{entry.start}"
