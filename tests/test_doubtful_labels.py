@@ -133,12 +133,15 @@ def write_workbook(file, rows):
 
     relations = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
     sheets = '<sheets><sheet name="S" sheetId="1" r:id="r1"/></sheets>'
+    merge = '<mergeCells><mergeCell ref="C3:C4"/></mergeCells>'
     body = "".join(f"<row>{''.join(map(cell, row))}</row>" for row in rows)
     with zipfile.ZipFile(file, "w") as book:
         book.writestr("_rels/.rels", links("officeDocument", "xl/workbook.xml"))
         book.writestr("xl/workbook.xml", f'<workbook xmlns:r="{relations}">{sheets}</workbook>')
         book.writestr("xl/_rels/workbook.xml.rels", links("worksheet", "sheet.xml"))
-        book.writestr("xl/sheet.xml", f"<worksheet><sheetData>{body}</sheetData></worksheet>")
+        book.writestr(
+            "xl/sheet.xml", f"<worksheet><sheetData>{body}</sheetData>{merge}</worksheet>"
+        )
 
 
 def test_a_workbook_reads_as_a_table(tmp_path):
@@ -148,5 +151,5 @@ def test_a_workbook_reads_as_a_table(tmp_path):
     rows = [["Scans"], ["File", "Text", "Writer"], [1, "永", 7], ["b.png", 1947], ["c.png", 1.5]]
     write_workbook(root / "labels.xlsx", rows)
     folder = scan_folder(root)
-    assert [(entry.text, entry.style) for entry in folder.entries] == [("永", "7"), ("1947", None)]
+    assert [(entry.text, entry.style) for entry in folder.entries] == [("永", "7"), ("1947", "7")]
     assert (list(dict(folder.skipped)), folder.passed_over) == (["c.png"], {})

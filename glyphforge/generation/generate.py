@@ -51,9 +51,8 @@ def _source_images(model: Model, path: str | Path, encoding: str | None) -> Imag
 
 def _model_identity(model: Model) -> dict[str, object]:
     weights = (crc32(each.cpu().numpy().tobytes()) for each in model.writer.state_dict().values())
-    files: list[Path] = []
-    if model.recipe.source and (path := getattr(model.recipe.source.options, "path", None)):
-        files = data_files(Path(path)) if Path(path).is_dir() else [Path(path)]
+    paths = model.recipe.paths().values()
+    files = (file for path in paths for file in (data_files(path) if path.is_dir() else [path]))
     return {
         "model": digest(chain([model.header], weights)),
         "source": digest([model.source and str(model.source), content_digest(files)]),

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, pairwise
 from pathlib import Path
+from typing import Any
 
 from attrs import frozen
 
@@ -136,13 +137,24 @@ def _json_rows(path: Path, text: str) -> Iterator[Row]:
         yield columns.row(list(record.values()))
 
 
+def _sheet_cells(book: Any, name: str, path: Path) -> list[list[object]]:
+    """A cell that is merged down a column, as a writer's often is, stands in each of its rows."""
+    tells_merges = path.suffix.lower() != ".ods"
+    sheet = book.get_sheet_by_name(name, load_merged_cells=tells_merges)
+    rows: list[list[object]] = sheet.to_python(skip_empty_area=False)
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges if tells_merges else ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[column : column + 1] = rows[top][column : column + 1]
+    return rows
+
+
 def _workbook_rows(path: Path, is_image: Callable[[str], bool]) -> list[Row]:
     """The rows of every sheet that has the columns."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         with CalamineWorkbook.from_path(path) as book:
-            sheets = [book.get_sheet_by_name(name).to_python() for name in book.sheet_names]
+            sheets = [_sheet_cells(book, name, path) for name in book.sheet_names]
     except (CalamineError, OSError) as error:
         raise GlyphforgeError(
             f"{path} is damaged or has a password. Save it again, or as labels.csv."
