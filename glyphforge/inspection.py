@@ -13,6 +13,7 @@ from glyphforge.errors import GlyphforgeError
 from glyphforge.frames import Frame, Ink, Unit
 from glyphforge.generation.formats import as_picture
 from glyphforge.images import Images
+from glyphforge.process import public_function
 from glyphforge.reading.coverage import best_charset, can_draw, charset_coverage
 from glyphforge.reading.fonts import Font
 from glyphforge.reading.labels import scan_folder
@@ -68,6 +69,7 @@ def _sheet(images: Images, frame: Frame, captioned: bool) -> Ink:
     return contact_sheet([layer[start : start + columns] for start in starts for layer in padded])
 
 
+@public_function
 def inspect(
     path: str | Path,
     *,

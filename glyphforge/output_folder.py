@@ -4,6 +4,7 @@ Until the last image is made, the folder shows only a notice. The images wait in
 beside a journal whose first line describes the command and whose other lines are its steps.
 """
 
+import hashlib
 import json
 import shutil
 import zlib
@@ -25,6 +26,17 @@ Note = dict[str, Any]
 TextFile = tuple[str, Iterable[str]]  # its name and its lines
 
 
+def checksums(files: Iterable[Path]) -> list[int | None]:
+    """For a request: they change with what the files hold, and not with where they lie."""
+    return list(map(_checksum, files))
+
+
+def _checksum(file: Path) -> int | None:
+    with suppress(OSError):
+        return zlib.crc32(file.read_bytes())
+    return None
+
+
 class OutputFolder:
     """Call `begin`, then `add` for each step that `notes` does not have yet, then `finish`."""
 
@@ -37,7 +49,10 @@ class OutputFolder:
     def begin(self, request: Mapping[str, object]) -> None:
         """`request` names all that decides the files. Only the same one continues the folder."""
         asked = {"command": self._command, "version of glyphforge": version("glyphforge")}
-        asked |= {name: str(value) for name, value in request.items()}
+        asked |= {
+            name: hashlib.sha256(ascii(value).encode()).hexdigest()
+            for name, value in request.items()
+        }
         begun = self._first_line() if (self.path / NOTICE).exists() else None
         if begun is None:
             if not is_vacant(self.path, but_for=[NOTICE]):
@@ -64,19 +79,19 @@ class OutputFolder:
         images = 0
         with self._journal.open("rb+") as journal:
             end = len(journal.readline())
-            with suppress(FileNotFoundError, ValueError):
+            with suppress(ValueError):
                 for line in journal:
-                    checksums = json.loads(line)["images"]
-                    if not line.endswith(b"\n") or not all(map(self._is_saved, checksums.items())):
+                    saved = json.loads(line)["images"]
+                    if not line.endswith(b"\n") or not all(map(self._is_saved, saved.items())):
                         break
-                    end, images = end + len(line), images + len(checksums)
+                    end, images = end + len(line), images + len(saved)
             journal.truncate(end)
         return images
 
     def _is_saved(self, image: tuple[str, int]) -> bool:
         name, checksum = image
         file = self._work / name if (self._work / name).exists() else self.path / name
-        return zlib.crc32(file.read_bytes()) == checksum
+        return _checksum(file) == checksum
 
     def _steps(self) -> Iterator[dict[str, Any]]:
         if self._request is None:
@@ -98,8 +113,8 @@ class OutputFolder:
             )
         for name, content in images.items():
             (self._work / name).write_bytes(content)
-        checksums = {name: zlib.crc32(content) for name, content in images.items()}
-        self._append({"note": note, "images": checksums})
+        saved = {name: zlib.crc32(content) for name, content in images.items()}
+        self._append({"note": note, "images": saved})
 
     def _append(self, line: Mapping[str, object]) -> None:
         with self._journal.open("ab") as journal:

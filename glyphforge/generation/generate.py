@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import get_args
 from zlib import crc32
@@ -16,8 +15,8 @@ from glyphforge.generation.formats import Format, as_png, label_files, paddleocr
 from glyphforge.generation.model import Drawn, Model
 from glyphforge.generation.saved import load_model
 from glyphforge.images import Images, fingerprint
-from glyphforge.output_folder import Note, OutputFolder, output_folder
-from glyphforge.reading.cache import content_digest, digest
+from glyphforge.output_folder import Note, OutputFolder, checksums, output_folder
+from glyphforge.process import public_function
 from glyphforge.reading.listing import data_files
 from glyphforge.reading.textfiles import read_text
 from glyphforge.registry import plugins
@@ -54,8 +53,8 @@ def _model_identity(model: Model) -> dict[str, object]:
     paths = model.recipe.paths().values()
     files = (file for path in paths for file in (data_files(path) if path.is_dir() else [path]))
     return {
-        "model": digest(chain([model.header], weights)),
-        "source": digest([model.source and str(model.source), content_digest(files)]),
+        "model": [model.header, *weights],
+        "source": [model.source and str(model.source), checksums(files)],
         "--device": model.device.type,  # each rounds in its own way
     }
 
@@ -113,6 +112,7 @@ def _write(folder: OutputFolder, model: Model, results: Iterable[Drawn], total: 
     return written
 
 
+@public_function
 def generate(
     run: str | Path,
     out: str | Path,
@@ -151,7 +151,7 @@ def generate(
             items = _source_images(model, images, encoding)
             if format != "imagefolder" and not all(items.texts):
                 raise GlyphforgeError(f"The format {format} needs labels, and {images} has none.")
-            result.missed, asked = dict(items.skipped), fingerprint([items])
+            result.missed = dict(items.skipped)
         else:
             if text_file is not None:
                 text = read_text(text_file, encoding)
@@ -159,7 +159,7 @@ def generate(
                 text = "\n".join(charsets.charset(charset))
             if not (items := model.items(text or "", lines)):
                 raise GlyphforgeError("The text is empty, or only white space.")
-            asked = digest(items)
+        asked = fingerprint([items]) if isinstance(items, Images) else items
         options = {"--count": count, "--seed": seed, "--format": format, "--style": style}
         folder.begin({"text or images": asked, **options, **_model_identity(model)})
         results = _remaining(model, items, folder.notes(), count, seed, style)

@@ -46,17 +46,6 @@ def file_version(file: Path) -> tuple[int, ...]:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def content_digest(files: Iterable[Path]) -> str:
-    """Changes with what the files hold, and not with where they lie or when they were copied."""
-
-    def content(file: Path) -> bytes:
-        with suppress(OSError), file.open("rb") as stream:
-            return hashlib.file_digest(stream, "sha256").digest()
-        return b""
-
-    return digest(map(content, files))
-
-
 def cached(name: str, version: str, decode: Callable[[], Images]) -> Images:
     """What `decode` gave for this name and version, or gives now. A name keeps one version."""
     root = os.environ.get("GLYPHFORGE_CACHE") or user_cache_path("glyphforge", appauthor=False)

@@ -9,8 +9,7 @@ from attrs import frozen
 from glyphforge.console import progress, warn_skipped
 from glyphforge.errors import GlyphforgeError
 from glyphforge.generation.formats import as_png, label_files
-from glyphforge.output_folder import Note, OutputFolder, output_folder
-from glyphforge.reading.cache import content_digest, digest
+from glyphforge.output_folder import Note, OutputFolder, checksums, output_folder
 from glyphforge.reading.images import UnreadableImage
 from glyphforge.reading.ink_reader import InkReader
 from glyphforge.reading.labels import Entry, scan_folder
@@ -73,7 +72,7 @@ def segment(
 
     A line gives all its ligatures or none. The same call continues an unfinished `out`.
     """
-    folder, out = Path(folder), Path(out)
+    folder, out = Path(folder).expanduser(), Path(out).expanduser()
     check_language(language)
     with output_folder(out, "segment") as output:
         scanned = scan_folder(folder, encoding)
@@ -87,8 +86,8 @@ def segment(
         entries = scanned.entries
         output.begin(
             {
-                "scans": content_digest(dict.fromkeys(entry.path for entry in entries)),
-                "labels": digest((each.name_in(folder), each.text, each.style) for each in entries),
+                "scans": checksums(dict.fromkeys(entry.path for entry in entries)),
+                "labels": [(each.name_in(folder), each.text, each.style) for each in entries],
                 "--language": language,
             }
         )
