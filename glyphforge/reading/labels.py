@@ -10,9 +10,9 @@ from glyphforge.reading.images import IMAGE_SUFFIXES, PAGED_SUFFIXES, is_image, 
 from glyphforge.reading.labelling import Labelling
 from glyphforge.reading.listing import list_folder
 
-# What file managers and Excel leave behind, and what glyphforge writes beside its labels.
+# What file managers and Excel leave behind, recipes, and what glyphforge writes beside labels.
 _NOT_WORTH_A_WORD = re.compile(
-    r"(?i)thumbs\.db|desktop\.ini|~\$.*|dict\.txt|labels-visual\.txt|set-aside\.tsv"
+    r"(?i)thumbs\.db|desktop\.ini|~\$.*|.*\.toml|dict\.txt|labels-visual\.txt|set-aside\.tsv"
 )
 
 
