@@ -25,13 +25,14 @@ from tracing import stored_points
 import glyphforge
 from glyphforge.completion.drawings import TRACED_SIZE
 from glyphforge.completion.inking import Inker
-from glyphforge.completion.proofing import misreadings, rank
+from glyphforge.completion.proofing import ranked, readings
 from glyphforge.completion.rendering import drawn, in_frame_of, resized
+from glyphforge.completion.sources import Sources
 from glyphforge.corpus import load_corpus
 from glyphforge.evaluation.scoring import score
 from glyphforge.files import write_text
 from glyphforge.fontbuild import NEW_FONT_EM, plant_fault
-from glyphforge.fontbuild.faults import COMPARED_SIZE
+from glyphforge.fontbuild.faults import COMPARED_SIZE, measure_strokes
 from glyphforge.generation.formats import as_picture
 from glyphforge.reading.fonts import Font, font_file
 from glyphforge.text.charsets import charset
@@ -91,15 +92,16 @@ def judge(real: Font, built: Font, learned: Font, judged: list[str]) -> dict[str
 def find_planted(run: Path, built: Font, learned: Font, judged: list[str]) -> dict[str, Any]:
     """Spoil some of the built glyphs, and count those that the proof sheet's order puts first."""
     source = Font(SOURCE)
-    layouts = Inker(glyphforge.load_model(run), source, learned, NEW_FONT_EM).layouts(judged)
+    inker = Inker(glyphforge.load_model(run), Sources(source), learned, NEW_FONT_EM)
     inks, rng = drawn(built, judged, TRACED_SIZE), np.random.default_rng(PLANTING_SEED)
     rows = rng.choice(len(judged), round(PLANTED_SHARE * len(judged)), replace=False)
     kinds = {judged[row]: FAULTS[turn % 2] for turn, row in enumerate(rows)}
     for row in rows:
         inks[row] = plant_fault(inks[row], rng, kinds[judged[row]])
     inks = resized(inks, COMPARED_SIZE)
-    misread, _ = misreadings(judged, drawn(source, judged, COMPARED_SIZE), inks)
-    worst = rank(judged, layouts, inks, misread)[: round(WORST_SHARE * len(judged))]
+    read = readings(judged, drawn(source, judged, COMPARED_SIZE), inks)
+    strokes = dict(zip(judged, measure_strokes(inker.layouts(judged), inks).tolist(), strict=True))
+    worst = ranked(judged, strokes, read).verdicts[: round(WORST_SHARE * len(judged))]
     found = [kinds[verdict.character] for verdict in worst if verdict.character in kinds]
     return {"planted": len(rows), "found": len(found), "found_erased": found.count("erase")}
 

@@ -16,12 +16,11 @@ from tiny import HANZI, drawn
 import glyphforge
 from glyphforge import Frame, GlyphforgeError, NotJudged
 from glyphforge.completion import learning
-from glyphforge.completion.choosing import bundled_source, common_set_for
+from glyphforge.completion.choosing import region_of
 from glyphforge.completion.rendering import svg_path
 from glyphforge.errors import Interrupted
 from glyphforge.fontbuild import NEW_FONT_EM, build_font, trace
 from glyphforge.reading.fonts import Font
-from glyphforge.text.charsets import charset
 from glyphforge.training.loop import Loop
 
 WANTED = "回国永一"
@@ -176,11 +175,9 @@ def test_mistakes_are_named_before_anything_is_written(tmp_path, options, messag
     assert {file.name for file in tmp_path.iterdir()} == {"Few.ttf", "wanted.txt"}
 
 
-def test_source_and_charset_suit_the_script():
-    assert bundled_source(charset("big5-1"), "国语").path == "bundled:noto-sans-tc"
-    assert bundled_source(charset("gb2312"), "國語").path == "bundled:noto-sans-sc"
-    assert bundled_source("永", "國語").path == "bundled:noto-sans-tc"
-    assert (common_set_for("永國"), common_set_for("永国")) == ("big5-1", "gb2312-1")
+def test_the_drawn_glyphs_decide_the_region_and_the_text_only_a_tie():
+    assert (region_of("永國", "国语"), region_of("永国", "國語")) == ("big5-1", "gb2312-1")
+    assert (region_of("永", "國"), region_of("永", "“永”——「永」")) == ("big5-1", "gb2312-1")
 
 
 MARK_AND_SAVE = """<script>

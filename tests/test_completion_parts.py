@@ -8,10 +8,11 @@ from scipy import ndimage
 
 from glyphforge import Context, Inputs, to_image, to_ink
 from glyphforge.completion.inking import edge_level_for
-from glyphforge.completion.proofing import proofread
+from glyphforge.completion.proofing import ranked, readings
 from glyphforge.completion.rendering import drawn, resized
 from glyphforge.completion.suggest import Suggestion, best_additions
 from glyphforge.fontbuild import plant_fault
+from glyphforge.fontbuild.faults import measure_strokes
 from glyphforge.reading.fonts import Font
 
 TEXT = "永和九年岁在癸丑暮春之初"
@@ -32,9 +33,10 @@ def test_a_misreading_counts_only_where_the_source_reads_correctly(monkeypatch):
     sources = drawn(SANS, TEXT, 64)
     built = sources.copy()
     built[5] = plant_fault(built[5], np.random.default_rng(0), "erase")
-    readings = iter([["水", "禾", *TEXT[2:]], ["永", "禾"]])
-    monkeypatch.setattr(Ocr, "read", lambda _, inks: next(readings))
-    proof = proofread(TEXT, sources, sources, built)
+    answers = iter([["水", "禾", *TEXT[2:]], ["永", "禾"]])
+    monkeypatch.setattr(Ocr, "read", lambda _, inks: next(answers))
+    strokes = dict(zip(TEXT, measure_strokes(sources, built), strict=True))
+    proof = ranked(TEXT, strokes, readings(TEXT, sources, built))
     flagged = {verdict.character: verdict.reasons for verdict in proof.verdicts[:2]}
     assert flagged == {"永": ("misread as 水",), "在": ("lost stroke",)}
     assert not any(verdict.reasons for verdict in proof.verdicts[2:])

@@ -22,7 +22,7 @@ from glyphforge.console import log
 Drawings = Annotated[str, Argument(help="A font, a UFO or a folder of labelled scans.")]
 Charset = Annotated[
     str | None,
-    Option(help="gb2312-1, gb2312 or big5-1. By default, gb2312-1 or big5-1 as suits the font."),
+    Option(help="gb2312-1, gb2312 or big5-1. A first build takes the one that suits the font."),
 ]
 TextFile = Annotated[Path | None, Option(help="Take the characters of this text instead.")]
 Face = Annotated[int | None, Option(help="The face of a font collection, from 0.")]
@@ -38,7 +38,7 @@ def complete(
     ] = None,
     steps: Annotated[int | None, Option(help="Train to this step.")] = None,
     reject: Annotated[
-        Path | None, Option(help="Characters to leave out, as the proof sheet saves them.")
+        Path | None, Option(help="A list of characters to leave out. It replaces the last list.")
     ] = None,
     family: Annotated[str | None, Option(help="The new font's family name.")] = None,
     face: Face = None,
@@ -56,7 +56,8 @@ def complete(
 ) -> None:
     """Generate the glyphs that a font lacks, and write the whole font and a proof sheet.
 
-    The first call trains. Later ones with the same --out name use that model again.
+    The first call trains. Later ones with the same --out name use that model again, and keep
+    the characters, rejections, family name and hand edits.
     """
     from glyphforge.recipe.loading import parse_setting
 
@@ -80,6 +81,8 @@ def complete(
         )
     for note in result.notes:
         log.warning("%s", note)
+    for change in result.changes:
+        log.info("%s", change)
     log.info(
         "Wrote %s with %s generated glyphs. Check them in %s",
         result.font,

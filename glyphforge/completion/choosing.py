@@ -1,22 +1,31 @@
-"""Which characters to make, and from which source font."""
+"""Which characters to make, and for which region."""
 
+import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 from glyphforge.errors import GlyphforgeError
-from glyphforge.reading.fonts import Font
-from glyphforge.reading.textfiles import read_text
+from glyphforge.fontbuild.coverage import is_ideograph
+from glyphforge.reading.textfiles import WrongEncoding, read_text
 from glyphforge.text import charsets
 from glyphforge.text.items import split_items
 
-COMMON_SETS = ("gb2312-1", "big5-1")
-BUNDLED_SOURCES = ("bundled:noto-sans-sc", "bundled:noto-sans-tc")
+REGIONS = {"gb2312-1": "gb2312", "big5-1": "big5"}
+"""A region is known by its common charset. This gives its whole encoding."""
+_CODE_POINT = re.compile(r"(?i)(?:U\+|\buni|\bu|\\u|0x)([0-9a-f]{4,6})(?![0-9a-f])", re.ASCII)
 
 
-def characters_in(file: str | Path, encoding: str | None) -> list[str]:
-    """A text file's distinct characters, in order of first appearance."""
-    return list(dict.fromkeys(split_items(read_text(file, encoding), "character")))
+def _characters(text: str) -> list[str]:
+    """In order of first appearance. A font maps compatibility ideographs, so they stay."""
+    compatibility = [c for c in dict.fromkeys(text) if is_ideograph(ord(c)) and c != canonical(c)]
+    return list(dict.fromkeys([*split_items(text, "character"), *compatibility]))
+
+
+def canonical(character: str) -> str:
+    """The unified ideograph that a compatibility ideograph stands for."""
+    return unicodedata.normalize("NFC", character)
 
 
 def asked_characters(
@@ -26,7 +35,7 @@ def asked_characters(
     if charset is not None and text_file is not None:
         raise GlyphforgeError("Give --charset or --text-file, not both.")
     if text_file is not None:
-        if not (characters := characters_in(text_file, encoding)):
+        if not (characters := _characters(read_text(text_file, encoding))):
             raise GlyphforgeError(f"{text_file} is empty, or only white space.")
         return characters
     characters = [] if charset is None else charsets.charset(charset)
@@ -35,30 +44,39 @@ def asked_characters(
     return characters
 
 
-def common_set_for(drawn: Collection[str]) -> str:
-    """The common simplified or traditional characters, whichever more of `drawn` belong to."""
-    return max(COMMON_SETS, key=lambda name: len(set(charsets.charset(name)).intersection(drawn)))
+def rejected_characters(file: str | Path, encoding: str | None) -> set[str]:
+    """A reject list, of characters or of code points such as U+6C38."""
+
+    def character(match: re.Match[str]) -> str:
+        if (code := int(match[1], 16)) > 0x10FFFF or 0xD800 <= code <= 0xDFFF:
+            raise GlyphforgeError(f"{file} lists {match[0]}, which is no character.")
+        return chr(code)
+
+    text = _CODE_POINT.sub(character, _list_text(file, encoding))
+    return set(filter(is_full_width, text))
 
 
-def bundled_source(wanted: Sequence[str], drawn: Sequence[str]) -> Font:
-    """The sans font that has more of the wanted characters, or failing that of the drawn ones."""
+def _list_text(file: str | Path, encoding: str | None) -> str:
+    """`encoding` is given for the text file, and the list may well be UTF-8 beside it."""
+    with suppress(WrongEncoding):
+        text = read_text(file)
+        # GBK that happens to be valid UTF-8 reads as letters of other alphabets.
+        if encoding is None or text.isascii() or any(map(is_full_width, text)):
+            return text
+    return read_text(file, encoding)
 
-    def coverage(font: Font) -> list[int]:
+
+def region_of(drawn: Collection[str], asked: Collection[str] = ()) -> str:
+    """Simplified or traditional, by the drawn characters. `asked` only settles a tie."""
+
+    def fit(region: str) -> list[int]:
         return [
-            len(set(map(ord, each)) & set(font.shaper.face.unicodes)) for each in (wanted, drawn)
+            sum(bool(c.encode(REGIONS[region], "ignore")) for c in each if is_ideograph(ord(c)))
+            for each in (drawn, asked)
         ]
 
-    return max(map(Font, BUNDLED_SOURCES), key=coverage)
+    return max(REGIONS, key=fit)
 
 
 def is_full_width(character: str) -> bool:
     return unicodedata.east_asian_width(character) in ("W", "F")
-
-
-def why_not(source: Font, character: str) -> str | None:
-    """Why a character cannot be generated from this source, or None if it can."""
-    if not is_full_width(character):
-        return "it is not a full-width character, and only those are generated"
-    if reason := source.lacks(character):
-        return f"it is {reason} {source}; name a --source that has it"
-    return None

@@ -1,7 +1,7 @@
 """What the designer has drawn: a font, a UFO or a folder of scans, all read as a font."""
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from attrs import frozen
@@ -11,6 +11,7 @@ from glyphforge.completion.choosing import is_full_width
 from glyphforge.console import log, tracked, warn_skipped
 from glyphforge.errors import GlyphforgeError, some
 from glyphforge.fontbuild import NEW_FONT_EM, Outline, build_font, drawn_font, is_ufo, trace
+from glyphforge.fontbuild.survey import Survey
 from glyphforge.frames import Frame
 from glyphforge.images import Images
 from glyphforge.reading.fonts import Font
@@ -25,10 +26,16 @@ class Drawings:
 
     font: Font
     characters: frozenset[str]
-    base: str | Path | None
+    base: Survey | None
     """What the output is built on. Scans have no base, and `traced` takes its place."""
-    face: int | None = None
+    generated: frozenset[str] = frozenset()
+    """The characters of `base` that were left out of `font` as generated."""
     traced: Mapping[str, Outline] | None = None
+
+    def read_again(self) -> "Drawings":
+        """After `base` was given another memory."""
+        assert self.base
+        return _drawings_of(self.base, Path(self.font.path))
 
     @property
     def square(self) -> list[str]:
@@ -64,16 +71,16 @@ def _characters(data: bytes) -> frozenset[str]:
     return frozenset(map(chr, TTFont(io.BytesIO(data), lazy=True).getBestCmap() or ()))
 
 
-def _face(
+def _survey(
     path: str | Path, face: int | None, instance: str | None, texts: Sequence[str]
-) -> int | None:
+) -> Survey:
     """Check the choice of face and instance, and say which they are and what is blank."""
     if is_ufo(path):
-        return None
+        return Survey(path)
     font = Font(path, face, instance, texts)
     log.info("Input: %s.", font)
     warn_skipped("Counted as missing", {c: why for c in font.letters if (why := font.lacks(c))})
-    return font.face
+    return Survey(path, font.face, instance)
 
 
 def drawn_characters(
@@ -82,7 +89,8 @@ def drawn_characters(
     """The characters of `open_drawings`, without the wait for tracing."""
     if is_scans(path):
         return frozenset(read_scans(path, encoding).rows_by_text())
-    return _characters(drawn_font(path, _face(path, face, None, texts)))
+    survey = _survey(path, face, None, texts)
+    return survey.characters.difference(survey.generated)
 
 
 def open_drawings(
@@ -93,32 +101,37 @@ def open_drawings(
     instance: str | None = None,
     encoding: str | None = None,
     texts: Sequence[str] = (),
+    recall: Callable[[Survey], None] | None = None,
 ) -> Drawings:
-    """Read the input, keeping its font in the folder `scratch`. `texts` choose a regional face."""
+    """Read the input, keeping its font in the folder `scratch`. `texts` choose a regional face.
+
+    `recall` may give the font a memory, where an editor has dropped its own.
+    """
     if (is_scans(path) or is_ufo(path)) and (face, instance) != (None, None):
         raise GlyphforgeError(
             f"--face and --instance choose within a font file, and {path} is none."
         )
     file = scratch / "drawn.otf"
-    traced = None
-    if is_scans(path):
-        scans = read_scans(path, encoding)
-        inks = dict(zip(scans.texts, scans.inks, strict=True))
-        traced = {
-            str(c): trace(ink, NEW_FONT_EM) for c, ink in tracked("Tracing scans", inks.items())
-        }
-        build_font(None, {}, file, family="Scans", drawn=traced)
-        data = file.read_bytes()
-    else:
-        face = _face(path, face, instance, texts)
-        data = drawn_font(path, face)
-        file.write_bytes(data)
+    if not is_scans(path):
+        survey = _survey(path, face, instance, texts)
+        if recall:
+            recall(survey)
+        return _drawings_of(survey, file)
+    scans = read_scans(path, encoding)
+    inks = dict(zip(scans.texts, scans.inks, strict=True))
+    traced = {str(c): trace(ink, NEW_FONT_EM) for c, ink in tracked("Tracing scans", inks.items())}
+    build_font(None, {}, file, family="Scans", drawn=traced)
+    characters = _characters(file.read_bytes())
+    return Drawings(font=Font(file), characters=characters, base=None, traced=traced)
+
+
+def _drawings_of(survey: Survey, file: Path) -> Drawings:
+    file.write_bytes(data := drawn_font(survey))
     if not (characters := _characters(data)):
-        raise GlyphforgeError(f"{path} has no drawn glyphs: all are empty or generated.")
+        raise GlyphforgeError(f"{survey.path} has no drawn glyphs: all are empty or generated.")
     return Drawings(
-        font=Font(file, instance=instance),
+        font=Font(file, instance=survey.font.instance if isinstance(survey.font, Font) else None),
         characters=characters,
-        base=None if traced else path,
-        face=face,
-        traced=traced,
+        base=survey,
+        generated=frozenset(survey.generated),
     )

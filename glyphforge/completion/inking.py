@@ -6,8 +6,10 @@ import numpy as np
 import torch
 from attrs import frozen
 
+from glyphforge.completion.choosing import canonical
 from glyphforge.completion.drawings import TRACED_SIZE
 from glyphforge.completion.rendering import Box, drawn, resized
+from glyphforge.completion.sources import Sources
 from glyphforge.console import progress
 from glyphforge.fontbuild import Outline, Polish, trace
 from glyphforge.fontbuild.faults import COMPARED_SIZE
@@ -33,11 +35,11 @@ class Inked:
 class Inker:
     """A model, set to the stroke weight and the squareness of the glyphs that it `learned`."""
 
-    def __init__(self, model: Model, source: Font, learned: Font, box: Box) -> None:
-        self.model, self.source, self.box = model, source, box
+    def __init__(self, model: Model, sources: Sources, learned: Font, box: Box) -> None:
+        self.model, self.sources, self.box = model, sources, box
         name = model.recipe.generator.options.encoder
         self.encoder = model.recipe.encoders[name].options if name else None
-        shared = [c for c in learned.letters if not (source.lacks(c) or learned.lacks(c))]
+        shared = [c for c in learned.letters if not (sources.main.lacks(c) or learned.lacks(c))]
         sample = shared[:: len(shared) // _SAMPLE + 1]
         real = drawn(learned, sample, TRACED_SIZE)
         self.polish = Polish.like(real)
@@ -54,10 +56,11 @@ class Inker:
         factor = max(1, TRACED_SIZE // context.size) if options.enlarges else 1
         # Convolutions round differently at other batch sizes, so every batch is full.
         full = [*characters, *[characters[0]] * (_BATCH - len(characters))]
-        sources = drawn(self.source, full, factor * context.size, model.frame.placement)
+        sources = self.sources.drawn(full, factor * context.size, model.frame.placement)
         image = to_image(torch.from_numpy(sources).to(model.device), context.channels)
+        texts = list(map(canonical, full))
         tokens = (
-            tokenize_all(self.encoder, full, context)[0].to(model.device) if self.encoder else None
+            tokenize_all(self.encoder, texts, context)[0].to(model.device) if self.encoder else None
         )
         style = torch.zeros(_BATCH, dtype=torch.long, device=model.device)
         noise = torch.zeros(_BATCH, context.noise_size, device=model.device)
@@ -72,11 +75,13 @@ class Inker:
         """The reason for each character that a generator which needs a code cannot draw."""
         if not (self.encoder and characters):
             return {}
-        return tokenize_all(self.encoder, characters, self.model.context)[1]
+        texts = list(map(canonical, characters))
+        reasons = tokenize_all(self.encoder, texts, self.model.context)[1]
+        return {c: reasons[canonical(c)] for c in characters if canonical(c) in reasons}
 
-    def layouts(self, characters: Sequence[str]) -> Ink:
+    def layouts(self, characters: Sequence[str]) -> list[Ink]:
         """Each character's `Inked.layout`, without the wait for tracing."""
-        return np.concatenate([self._paint(batch)[1] for batch in _batches(characters)])
+        return [layout for batch in _batches(characters) for layout in self._paint(batch)[1]]
 
     def ink(self, characters: Sequence[str]) -> dict[str, Inked]:
         """Each character's outline depends on that character alone."""

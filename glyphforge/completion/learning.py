@@ -1,22 +1,30 @@
 """Training once, on a copy of the drawn glyphs, so that the input is free to change afterwards."""
 
-from collections.abc import Collection, Mapping, Sequence
+import copy
+import hashlib
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from attrs import Factory, frozen
 
-from glyphforge.completion.choosing import BUNDLED_SOURCES, bundled_source, common_set_for
 from glyphforge.completion.drawings import Drawings
-from glyphforge.completion.rendering import svg_path
+from glyphforge.completion.likeness import is_same_glyph
+from glyphforge.completion.sources import BUNDLED_SOURCES, Sources, regional_font
 from glyphforge.console import log
+from glyphforge.corpus import load_corpus
 from glyphforge.errors import GlyphforgeError, some
 from glyphforge.files import replacing
 from glyphforge.generation.model import Model
-from glyphforge.generation.saved import load_model
-from glyphforge.reading.fonts import Font
+from glyphforge.generation.saved import load_model, read_model
+from glyphforge.generation.saved_recipe import saved_recipe
+from glyphforge.local_files import digest_of
+from glyphforge.reading.fonts import BUNDLED, Font
 from glyphforge.recipe.bundled import bundled_recipes
-from glyphforge.recipe.loading import dataset_table
+from glyphforge.recipe.loading import checked_recipe
+from glyphforge.storage import DamagedFile, load_header, load_weights
 from glyphforge.training.folder import RunFolder
 from glyphforge.training.run import run
 
@@ -35,81 +43,134 @@ class Lesson:
     allow_import: Collection[str] = ()
 
 
-def _saved_header(folder: RunFolder) -> dict[str, Any] | None:
-    folder.require_ours()
-    if not (header := folder.saved_header()):
-        return None
-    if not folder.drawn.exists():
-        raise GlyphforgeError(
-            f"{folder.path} holds a run that `complete` did not start. Choose another --out."
+class FontRun:
+    """A font's run, as it was when this was made. `header` is None until training starts."""
+
+    def __init__(self, folder: RunFolder, lesson: Lesson) -> None:
+        folder.require_ours()
+        self.folder, self.lesson, self.header = folder, lesson, folder.saved_header()
+        if self.header and not folder.drawn.exists():
+            raise GlyphforgeError(
+                f"{folder.path} holds a run that `complete` did not start. Choose another --out."
+            )
+        self.data: dict[str, Any] = folder.local_recipe(self.header)["data"] if self.header else {}
+
+    @cached_property
+    def learned(self) -> Font | None:
+        """The drawn glyphs as they were when training began."""
+        if not self.header:
+            return None
+        return Font(self.folder.drawn, instance=self.data["target"].get("instance"))
+
+    @property
+    def region(self) -> str | None:
+        source = self.data.get("source", {})
+        by_font = {path: region for region, path in BUNDLED_SOURCES.items()}
+        region = by_font.get(source.get("path"), source.get("charset"))
+        return region if region in BUNDLED_SOURCES else None
+
+    @property
+    def has_model(self) -> bool:
+        """Whether training has reached its last step."""
+        header = self.header
+        return bool(header and header["step"] == header["recipe"]["training"]["steps"])
+
+    @property
+    def is_asked_to_change(self) -> bool:
+        lesson, steps = self.lesson, self.header and self.header["recipe"]["training"]["steps"]
+        return bool(
+            steps and (lesson.recipe or lesson.settings or lesson.steps not in (None, steps))
         )
-    return header | {"recipe": folder.local_recipe(header)}
 
+    @property
+    def is_due(self) -> bool:
+        """Whether `train` has anything to start, continue, extend or repair."""
+        if not (self.header and self.has_model) or self.is_asked_to_change:
+            return True
+        with suppress(DamagedFile):
+            load_weights(self.folder.model)
+            step = load_header(self.folder.model)["step"]
+            return step != self.header["step"] or self.folder.final_scores(step) is None
+        return True
 
-def choose_source(
-    named: str | Path | None, folder: RunFolder, wanted: Sequence[str], drawings: Drawings
-) -> Font:
-    """The font to generate from: the one named, the user's own that trained, or a bundled one."""
-    saved = _saved_header(folder)
-    trained = saved["recipe"]["data"]["source"] if saved else None
-    if named is not None:
-        return Font(named, texts=wanted)
-    if trained is None or trained["path"] in BUNDLED_SOURCES:
-        return bundled_source(wanted, drawings.square)
-    try:
-        return Font(trained["path"], trained.get("face"), trained.get("instance"))
-    except GlyphforgeError as error:
-        raise GlyphforgeError(f"{error} Name the model's source with --source.") from error
+    @cached_property
+    def weights_digest(self) -> str:
+        whole = hashlib.sha256()
+        for _, weight in sorted(read_model(self.folder.path).weights.items()):
+            whole.update(weight.float().contiguous().numpy().tobytes())
+        return whole.hexdigest()[:16]
 
-
-def _start(folder: RunFolder, drawings: Drawings, source: Font) -> dict[str, object]:
-    """Copy the drawn glyphs into a new run, and return its data settings."""
-    shared = [character for character in drawings.square if not source.lacks(character)]
-    if len(shared) < FEWEST_GLYPHS:
-        raise GlyphforgeError(
-            f"Only {len(shared)} of the drawn hanzi are also in the source font {source}. Training "
-            f"needs {FEWEST_GLYPHS}, and good results a few hundred. `glyphforge suggest` lists "
-            "the best ones to draw."
+    def model(self, sources: Sources) -> Model:
+        device, allowed = self.lesson.device, self.lesson.allow_import
+        return load_model(
+            self.folder.path, source=sources.main.path, device=device, allow_import=allowed
         )
-    with folder.locked(), replacing(folder.drawn) as temporary:
-        temporary.write_bytes(Path(drawings.font.path).read_bytes())
-    settings = {
-        "data.source.face": source.face,
-        "data.source.charset": common_set_for(shared),
-        "data.target.instance": drawings.font.instance,
-    }
-    return {key: value for key, value in settings.items() if value is not None}
 
-
-def _saved_settings(saved: Mapping[str, Any], source: Font) -> dict[str, object]:
-    data = saved["recipe"]["data"]
-    settings = {f"data.{side}": dict(data[side]) for side in ("source", "target")}
-    if data["source"]["path"] not in BUNDLED_SOURCES:  # The user's own font may have moved.
-        settings["data.source"]["path"] = _resolved(source)
-    return {**settings, "training.steps": saved["recipe"]["training"]["steps"]}
-
-
-def _resolved(font: Font) -> str:
-    return str(dataset_table(font.path)["path"])
-
-
-def trained_model(folder: RunFolder, drawings: Drawings, source: Font, lesson: Lesson) -> Model:
-    """The run's model, after starting, continuing or extending its training if that is due."""
-    saved = _saved_header(folder)
-    if saved is None:
-        recipe, settings = _DEFAULT_RECIPE, _start(folder, drawings, source)
-        due = True
-    else:
-        recipe = saved["name"] if saved["name"] in bundled_recipes() else _DEFAULT_RECIPE
-        settings = _saved_settings(saved, source)
-        settings["data.target.path"] = str(folder.drawn.resolve())
-        finished = (
-            saved["step"] == settings["training.steps"]
-            and folder.final_scores(saved["step"]) is not None
+    def sources(self, named: str | Path | None, region: str, drawings: Drawings) -> Sources:
+        """After training has begun, another font than the model's only supplies what that lacks."""
+        if not self.header:
+            main, named = (
+                regional_font(named or BUNDLED_SOURCES[region], region, drawings.square),
+                None,
+            )
+        else:
+            trained = self.data["source"]
+            path = next((p for p in (named, trained["path"]) if p and self._trained_on(p)), None)
+            if path is None:
+                state = "has changed" if Path(trained["path"]).exists() else "is missing"
+                raise GlyphforgeError(
+                    f"The model learned from {trained['path']}, which {state}. Name the original "
+                    f"with --source, or delete {self.folder.path} to train again."
+                )
+            main = Font(path, trained.get("face"), trained.get("instance"))
+            named = None if path == named else named
+        if named:
+            log.info(
+                "The model learned from %s, so %s supplies only the characters that it lacks. "
+                "To learn from that font, delete %s.",
+                *(main, named, self.folder.path),
+            )
+        others = set(BUNDLED_SOURCES.values()) - {str(main.path)}
+        return Sources(
+            main,
+            regional_font(named, region, drawings.square) if named else None,
+            Font(others.pop()) if len(others) == 1 else None,
         )
-        changed = lesson.recipe or lesson.settings or lesson.steps not in (None, saved["step"])
-        due = bool(changed) or not finished
-    if due:
+
+    def _trained_on(self, path: str | Path) -> bool:
+        assert self.header
+        trained = self.data["source"]["path"]
+        if str(path).startswith(BUNDLED) or trained.startswith(BUNDLED):
+            return bool(str(path) == trained)
+        if "files" in self.header:
+            return bool(digest_of(Path(path)) == self.header["files"].get("data.source.path"))
+        # The first format holds no digest of a file, but one of all the training images.
+        data = {side: dict(self.data[side]) for side in ("source", "target")}
+        data["source"]["path"] = str(Path(path).resolve())
+        data["target"]["path"] = str(self.folder.drawn.resolve())
+        header = self.header | {
+            "recipe": self.header["recipe"] | {"data": self.data | data},
+            "files": {f"data.{side}.path": digest_of(Path(data[side]["path"])) for side in data},
+        }
+        with suppress(GlyphforgeError):
+            paths = {side: data[side]["path"] for side in data}
+            recipe = saved_recipe(
+                self.folder.model, header, paths, self.lesson.allow_import, for_scoring=True
+            )
+            return bool(load_corpus(recipe).fingerprint() == header["data"])
+        return False
+
+    def train(self, drawings: Drawings, source: Font, region: str) -> "FontRun":
+        """Start, continue or extend training, and give the run as it then is."""
+        folder, lesson = self.folder, self.lesson
+        if self.header is None:
+            recipe, settings = _DEFAULT_RECIPE, self._start(drawings, source, region)
+        else:
+            name = self.header["name"]
+            recipe = name if name in bundled_recipes() else _DEFAULT_RECIPE
+            settings = self._saved_settings(source)
+            if not self.has_model:
+                log.info("The training in %s is unfinished, so it continues.", folder.path)
         run(
             lesson.recipe or recipe,
             source=source.path,
@@ -119,28 +180,56 @@ def trained_model(folder: RunFolder, drawings: Drawings, source: Font, lesson: L
             device=lesson.device,
             settings={**settings, **lesson.settings},
         )
-    else:
-        log.info("Using the model in %s, without training again.", folder.path)
-    model = load_model(
-        folder.path, source=source.path, device=lesson.device, allow_import=lesson.allow_import
-    )
-    trained = folder.local_recipe(model.header)["data"]["source"]["path"]
-    if trained != _resolved(source) and not {trained, str(source.path)} <= {*BUNDLED_SOURCES}:
-        log.warning(
-            "The model learned from %s. A source of another design gives poor glyphs.", trained
-        )
-    return model
+        return FontRun(folder, lesson)
 
+    def _start(self, drawings: Drawings, source: Font, region: str) -> dict[str, object]:
+        """Copy the drawn glyphs into a new run, and return its data settings."""
+        shared = [character for character in drawings.square if not source.lacks(character)]
+        if len(shared) < FEWEST_GLYPHS:
+            raise GlyphforgeError(
+                f"Only {len(shared)} of the drawn hanzi are also in the source font {source}. "
+                f"Training needs {FEWEST_GLYPHS}, and good results a few hundred. "
+                "`glyphforge suggest` lists the best ones to draw."
+            )
+        if self.folder.metrics.exists():
+            log.warning(
+                "%s has lost its model and checkpoint, so it trains again.", self.folder.path
+            )
+        with self.folder.locked(), replacing(self.folder.drawn) as temporary:
+            temporary.write_bytes(Path(drawings.font.path).read_bytes())
+        settings = {
+            "data.source.face": source.face,
+            "data.source.charset": region,
+            "data.target.instance": drawings.font.instance,
+        }
+        return {key: value for key, value in settings.items() if value is not None}
 
-def report_changes(learned: Font, drawings: Drawings, folder: RunFolder) -> None:
-    """Say which drawn glyphs the model has not seen in their present form."""
-    now = drawings.font
-    changed = [c for c in drawings.square if svg_path(now, c) != svg_path(learned, c)]
-    if changed:
-        log.warning(
-            "%s glyphs were drawn or changed after training began (%s). They go into the font, "
-            "but the model has not learned from them. To train again, delete or rename %s.",
-            f"{len(changed):,}",
-            some(changed),
-            folder.path,
-        )
+    def _saved_settings(self, source: Font) -> dict[str, object]:
+        """The run's whole recipe, or only its data and steps if the user names a recipe."""
+        assert self.header
+        table = self.folder.local_recipe(self.header)
+        table["data"]["target"]["path"] = str(self.folder.drawn.resolve())
+        if not str(source.path).startswith(BUNDLED):  # The user's own font may have moved.
+            table["data"]["source"]["path"] = str(Path(source.path).resolve())
+        if self.lesson.recipe:
+            sides = {f"data.{side}": table["data"][side] for side in ("source", "target")}
+            return sides | {"training.steps": table["training"]["steps"]}
+        # A run may come from someone else, so it imports only what the user allows.
+        folder, allowed = self.folder.path, self.lesson.allow_import
+        checked_recipe(str(folder), copy.deepcopy(table), folder, allowed_imports=allowed)
+        return dict(table)
+
+    def changed_glyphs(self, drawings: Drawings) -> list[str]:
+        """The drawn glyphs that the model has not seen in their present form."""
+        learned = self.learned
+        assert learned
+        now = drawings.font
+        return [c for c in drawings.square if not is_same_glyph(now, learned, c)]
+
+    def report_changes(self, drawings: Drawings) -> None:
+        if changed := self.changed_glyphs(drawings):
+            log.warning(
+                "%s glyphs were drawn or changed after training began (%s). They go into the font, "
+                "but the model has not learned from them. To train again, delete or rename %s.",
+                *(f"{len(changed):,}", some(changed), self.folder.path),
+            )

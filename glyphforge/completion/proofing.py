@@ -1,18 +1,20 @@
 """Ranking generated glyphs by how likely each is to be wrong."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from attrs import frozen
 
+from glyphforge.completion.choosing import canonical
 from glyphforge.console import tracked
-from glyphforge.errors import NotJudged, some
-from glyphforge.fontbuild import stroke_faults
+from glyphforge.errors import some
+from glyphforge.fontbuild.faults import findings
 from glyphforge.frames import Ink
 from glyphforge.registry import plugins
 
 SUSPECT = 2.0
 """The score from which a glyph's reason is worth showing."""
 _READ_AT_ONCE = 64
+_UNJUDGED = ""
 
 
 @frozen
@@ -32,51 +34,38 @@ class Proof:
     notes: list[str]
 
 
-def misreadings(
-    characters: Sequence[str], sources: Ink, built: Ink
-) -> tuple[dict[str, str], list[str]]:
-    """What the OCR model takes misread glyphs for, and the characters that it cannot judge."""
+def readings(characters: Sequence[str], sources: Ink, built: Ink) -> dict[str, str]:
+    """What the OCR model takes each glyph for. Empty where it misreads the source too."""
     reader = plugins().find("metric", "ocr").component.load()()
-    readings = [
-        reading
+    read = [
+        reading or "nothing"
         for start in tracked("Proofreading", range(0, len(built), _READ_AT_ONCE))
         for reading in reader.read(built[start : start + _READ_AT_ONCE])
     ]
-    doubted = [row for row, character in enumerate(characters) if readings[row] != character]
-    misread, unjudged = {}, []
+    doubted = [row for row, character in enumerate(characters) if read[row] != canonical(character)]
     for row, of_source in zip(doubted, reader.read(sources[doubted]), strict=True):
-        if of_source == characters[row]:
-            misread[characters[row]] = readings[row] or "nothing"
-        else:
-            unjudged.append(characters[row])
-    return misread, unjudged
+        if of_source != canonical(characters[row]):
+            read[row] = _UNJUDGED
+    return dict(zip(characters, read, strict=True))
 
 
-def rank(
-    characters: Sequence[str], layouts: Ink, built: Ink, misread: dict[str, str]
-) -> list[Verdict]:
-    """Worst first. `layouts` are the warped sources, and `built` the font's own rendering."""
+def ranked(
+    characters: Sequence[str], strokes: Mapping[str, Sequence[float]], read: Mapping[str, str]
+) -> Proof:
+    """Worst first, by the rows of `measure_strokes` and the `readings` of those that have them."""
+    found = dict(zip(strokes, findings(list(strokes.values())), strict=True))
     verdicts = []
-    for character, finding in zip(characters, stroke_faults(layouts, built), strict=True):
-        score = finding.score
-        reasons: list[str] = [finding.reason] if score >= SUSPECT else []
-        if character in misread:
+    for character in characters:
+        score = found[character].score if character in found else 0.0
+        reasons: list[str] = [found[character].reason] if score >= SUSPECT else []
+        if read.get(character, _UNJUDGED) not in (_UNJUDGED, canonical(character)):
             score = max(score, 0) + SUSPECT
-            reasons.append(f"misread as {misread[character]}")
+            reasons.append(f"misread as {read[character]}")
         verdicts.append(Verdict(character, score, tuple(reasons)))
-    return sorted(verdicts, key=lambda verdict: -verdict.score)
-
-
-def proofread(characters: Sequence[str], sources: Ink, layouts: Ink, built: Ink) -> Proof:
     notes = []
-    try:
-        misread, unjudged = misreadings(characters, sources, built)
-        if unjudged:
-            notes.append(
-                "Misreading is not judged where the OCR model does not read the source glyph "
-                f"either: {some(unjudged)}"
-            )
-    except NotJudged as reason:
-        misread = {}
-        notes.append(f"Strokes and weight were checked, but misreading is not judged: {reason}.")
-    return Proof(rank(characters, layouts, built, misread), notes)
+    if unjudged := [character for character, reading in read.items() if reading == _UNJUDGED]:
+        notes.append(
+            "Misreading is not judged where the OCR model does not read the source glyph "
+            f"either: {some(unjudged)}"
+        )
+    return Proof(sorted(verdicts, key=lambda verdict: -verdict.score), notes)

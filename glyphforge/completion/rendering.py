@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from fontTools.pens.recordingPen import RecordingPen
 from fontTools.pens.svgPathPen import SVGPathPen
 from PIL import Image
 
@@ -50,6 +51,12 @@ def svg_path(font: Font, character: str) -> str:
     if not font.lacks(character):
         font.shaper.draw_glyph_with_pen(font.shaper.get_nominal_glyph(ord(character)), pen)
     return str(pen.getCommands())
+
+
+def outline_of(font: Font, character: str) -> Outline:
+    shape = RecordingPen()
+    font.shaper.draw_glyph_with_pen(font.shaper.get_nominal_glyph(ord(character)), shape)
+    return Outline.joined(shape)
 
 
 def outline_path(outline: Outline) -> str:

@@ -1,16 +1,20 @@
 """The proof sheet: one page that holds the new font and needs nothing else."""
 
 import hashlib
+import itertools
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import numpy as np
+from attrs import frozen
 
 from glyphforge.completion.proofing import Proof
 from glyphforge.completion.rendering import Box
-from glyphforge.console import by_reason
-from glyphforge.frames import Ink
+from glyphforge.completion.sources import Sources
+from glyphforge.console import by_reason, log
+from glyphforge.files import write_text
+from glyphforge.fontbuild.faults import COMPARED_SIZE
 from glyphforge.report.html import data_uri, render
 
 # The browser lays out a group, and decodes its one strip of source glyphs, only when it is in view.
@@ -25,6 +29,23 @@ _PROSE = (
 )
 
 
+@frozen(kw_only=True)
+class Built:
+    """A font that was written, and all that there is to say about it."""
+
+    font: bytes
+    proof: Proof
+    sources: Sources
+    drawn: Collection[str]
+    rejected: list[str]
+    missed: dict[str, str]
+    notes: list[str]
+    changes: list[str]
+    held_out: Mapping[str, tuple[str, str]]
+    """The SVG paths of a character's real and generated glyphs, inside `box`."""
+    box: Box
+
+
 def running_text(own: str | None, in_font: Collection[str]) -> str:
     """The start of the user's text, or else prose in the script that the font covers better."""
     if own:
@@ -32,42 +53,59 @@ def running_text(own: str | None, in_font: Collection[str]) -> str:
     return max(_PROSE, key=lambda prose: sum(character in in_font for character in prose))
 
 
-def proof_sheet(
-    *,
-    name: str,
-    font_file: Path,
-    proof: Proof,
-    sources: Mapping[str, Ink],
-    drawn: Collection[str],
-    rejected: Sequence[str],
-    missed: Mapping[str, str],
-    notes: Sequence[str],
-    held_out: Mapping[str, tuple[str, str]],
-    box: Box,
-    text: str | None,
-) -> str:
-    """`held_out` has the SVG paths of a character's real and generated glyphs, inside `box`."""
-    groups = [proof.verdicts[at : at + _GROUP] for at in range(0, len(proof.verdicts), _GROUP)]
-    strips = [np.vstack([sources[verdict.character] for verdict in group]) for group in groups]
-    left, top, side = box
-    font = font_file.read_bytes()
+def write_proof_sheet(out: Path, built: Built, text: str | None) -> Path:
+    """Write it beside the font, under the first name that no page of the user's has."""
+    usual = out.with_suffix(".proof.html")
+    others = (out.with_suffix(f".proof-{number}.html") for number in itertools.count(2))
+    sheet = next(filter(_may_replace, itertools.chain([usual], others)))
+    if sheet != usual:
+        log.warning("%s is yours, so the proof sheet is %s.", usual, sheet)
+    page = _page(out.name, built, text)
+    write_text(sheet, page + _seal(page))
+    return sheet
+
+
+def _seal(page: str) -> str:
+    return f"\n<!-- {hashlib.sha256(page.encode()).hexdigest()} -->\n"
+
+
+def _may_replace(sheet: Path) -> bool:
+    """Whether it is absent, or a proof sheet just as it was written."""
+    if not sheet.is_file():
+        return not sheet.exists()
+    page, length = sheet.read_text(encoding="utf-8", errors="replace"), len(_seal(""))
+    # The first format has no seal, and another name for its marks.
+    is_unsealed = re.search(r'\nconst store = "glyphforge-[0-9a-f]{64}";', page)
+    return page[-length:] == _seal(page[:-length]) or bool(is_unsealed and page.endswith("</html>"))
+
+
+def _page(name: str, built: Built, text: str | None) -> str:
+    verdicts = built.proof.verdicts
+    groups = [verdicts[at : at + _GROUP] for at in range(0, len(verdicts), _GROUP)]
+    strips = [
+        np.concatenate(built.sources.drawn([each.character for each in group], COMPARED_SIZE))
+        for group in groups
+    ]
+    left, top, side = built.box
+    generated = {verdict.character for verdict in verdicts}
     return render(
         "proof.html",
         name=name,
-        font=data_uri(font, "font/sfnt"),
-        build=f"glyphforge-{hashlib.sha256(font).hexdigest()}",
+        font=data_uri(built.font, "font/sfnt"),
+        build=f"glyphforge-proof-{hashlib.sha256(built.font).hexdigest()}",
         code_point=ord,
         groups=[
             (group, strip // _GREY_STEP * _GREY_STEP)
             for group, strip in zip(groups, strips, strict=True)
         ],
-        suspects=sum(bool(verdict.reasons) for verdict in proof.verdicts),
-        generated=sources.keys(),
-        drawn=drawn,
-        rejected=rejected,
-        missed=by_reason(missed),
-        notes=[*notes, *proof.notes],
-        held_out=held_out,
+        suspects=sum(bool(verdict.reasons) for verdict in verdicts),
+        generated=generated,
+        drawn=built.drawn,
+        rejected=built.rejected,
+        missed=by_reason(built.missed),
+        notes=[*built.notes, *built.proof.notes],
+        changes=built.changes,
+        held_out=built.held_out,
         view_box=f"{left:g} {-top:g} {side:g} {side:g}",
-        text=running_text(text, {*drawn, *sources}),
+        text=running_text(text, {*built.drawn, *generated}),
     )

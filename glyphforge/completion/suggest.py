@@ -7,10 +7,11 @@ from pathlib import Path
 
 from attrs import frozen
 
-from glyphforge.completion.choosing import asked_characters, common_set_for
+from glyphforge.completion.choosing import asked_characters, region_of
 from glyphforge.completion.drawings import drawn_characters
 from glyphforge.console import warn_skipped
 from glyphforge.errors import GlyphforgeError
+from glyphforge.process import public_function
 from glyphforge.registry import plugins
 from glyphforge.text import charsets
 
@@ -64,6 +65,7 @@ def best_additions(
     return chosen
 
 
+@public_function
 def suggest(
     font_or_folder: str | Path,
     count: int = 50,
@@ -78,7 +80,7 @@ def suggest(
         raise GlyphforgeError("--count must be at least 1.")
     wanted = asked_characters(charset, text_file, encoding)
     drawn = drawn_characters(font_or_folder, face=face, encoding=encoding, texts=wanted)
-    wanted = wanted or charsets.charset(common_set_for(drawn))
+    wanted = wanted or charsets.charset(region_of(drawn))
     strokes = plugins().find("encoder", "stroke32").component.load()().strokes
     missing = {character: strokes(character) for character in wanted if character not in drawn}
     warn_skipped("Not considered", {c: "it has no stroke data" for c in missing if not missing[c]})

@@ -1,6 +1,7 @@
 """The tables that tell a system which characters a font has."""
 
 import struct
+import unicodedata
 from collections.abc import Collection, Mapping
 
 from fontTools.ttLib import TTFont, newTable
@@ -16,6 +17,9 @@ _CODE_PAGES = {
     20: ("big5", 0xA440, 0xC67E),
 }
 _CHINESE_CODE_PAGES = (18, 20)
+_INVISIBLE = ("Zs", "Zl", "Zp", "Cc", "Cf")
+# Windows means its own wider code pages by these encodings.
+_WINDOWS_ENCODINGS = {2: "cp932", 3: "gbk", 4: "cp950", 5: "cp949", 6: "johab"}
 
 
 def character_map(font: TTFont) -> dict[int, str]:
@@ -24,7 +28,11 @@ def character_map(font: TTFont) -> dict[int, str]:
 
 
 def set_character_map(font: TTFont, mapping: Mapping[int, str]) -> None:
-    """Replace the Unicode character maps. Variation sequences and legacy encodings stay."""
+    """Replace the Unicode character maps, and make the same changes in those such as GBK's."""
+    before = character_map(font)
+    changed = {code for code in {*before, *mapping} if before.get(code) != mapping.get(code)}
+    for table in font["cmap"].tables:
+        _update_double_byte(table, {code: mapping.get(code) for code in changed})
     basic = {code: name for code, name in mapping.items() if code <= 0xFFFF}
     while not _fits_format_4(font, basic):
         # Systems read the format 12 table, which has everything, wherever there is one.
@@ -39,6 +47,19 @@ def set_character_map(font: TTFont, mapping: Mapping[int, str]) -> None:
     ]
     font["cmap"] = newTable("cmap")
     font["cmap"].tableVersion, font["cmap"].tables = 0, kept + tables
+
+
+def _update_double_byte(table: CmapSubtable, changes: Mapping[int, str | None]) -> None:
+    if table.format not in (2, 4) or table.isUnicode() or table.isSymbol():
+        return
+    windows = _WINDOWS_ENCODINGS.get(table.platEncID) if table.platformID == 3 else None
+    if not (encoding := windows or table.getEncoding()):
+        return
+    for code, name in changes.items():
+        if len(encoded := chr(code).encode(encoding, "ignore")) == 2:
+            table.cmap.pop(int.from_bytes(encoded), None)
+            if name:
+                table.cmap[int.from_bytes(encoded)] = name
 
 
 def declare_coverage(font: TTFont) -> None:
@@ -58,6 +79,11 @@ def declare_coverage(font: TTFont) -> None:
 def is_ideograph(code: int) -> bool:
     """Whether a code point is a Han ideograph."""
     return 0x3400 <= code <= 0x9FFF or 0xF900 <= code <= 0xFAFF or 0x20000 <= code <= 0x3FFFF
+
+
+def is_invisible(code: int) -> bool:
+    """Whether a character is meant to have an empty glyph."""
+    return unicodedata.category(chr(code)) in _INVISIBLE
 
 
 def code_pages(codes: Collection[int]) -> set[int]:

@@ -2,7 +2,6 @@
 
 import io
 import tempfile
-import unicodedata
 from pathlib import Path
 
 import ufoLib2
@@ -14,12 +13,13 @@ from fontTools.varLib.instancer import instantiateVariableFont, setRibbiBits
 
 from glyphforge.errors import GlyphforgeError
 from glyphforge.fontbuild.coverage import character_map, set_character_map
+from glyphforge.fontbuild.mending import read_tables
 from glyphforge.fontbuild.names import rename
-from glyphforge.fontbuild.provenance import generated_codes
-from glyphforge.fontbuild.ufo_files import compile_ufo, is_ufo, open_ufo
+from glyphforge.fontbuild.provenance import is_generated
+from glyphforge.fontbuild.survey import Survey
+from glyphforge.fontbuild.ufo_compiling import compile_ufo
+from glyphforge.fontbuild.ufo_files import inked_glyphs
 from glyphforge.reading.fonts import Font, font_file
-
-_INVISIBLE = ("Zs", "Zl", "Zp", "Cc", "Cf")
 
 
 @define
@@ -28,13 +28,14 @@ class DesignerFont:
 
     tables: TTFont
     drawn: dict[int, str]
+    generated: set[int]
     location: dict[str, float]
     instance: str | None
     web_metadata: WOFFFlavorData | None
 
     def reload(self) -> None:
         """Compile the font and read it again, so that derived values are up to date."""
-        self.tables = _tables(_font_bytes(self.tables))
+        self.tables = read_tables(font_bytes(self.tables))
         names = character_map(self.tables)  # Some formats store no glyph names.
         self.drawn = {code: names[code] for code in self.drawn}
 
@@ -61,61 +62,59 @@ class DesignerFont:
         return notes
 
 
-def _font_bytes(font: TTFont) -> bytes:
+def font_bytes(font: TTFont) -> bytes:
     """The font as a file's contents."""
     data = io.BytesIO()
     font.save(data)
     return data.getvalue()
 
 
-def _tables(data: bytes, face: int = 0) -> TTFont:
-    # Recalculating would recompile the designer's glyphs, which otherwise keep their bytes.
-    return TTFont(io.BytesIO(data), fontNumber=face, recalcBBoxes=False)
-
-
-def open_binary(path: str | Path, face: int | None, instance: str | None) -> DesignerFont:
-    """Open a TTF, OTF, TTC or WOFF font at the face and instance that training reads."""
-    font = Font(path, face, instance)
-    tables = _tables(font.shaper.face.blob.data, font.face)
+def open_binary(survey: Survey) -> DesignerFont:
+    """A TTF, OTF, TTC or WOFF font, at the face and instance that training reads."""
+    font, tables = survey.font, survey.tables()
+    assert isinstance(font, Font)
     if not any(tag in tables for tag in ("glyf", "CFF ", "CFF2")):
-        raise GlyphforgeError(f"{path} has no outlines. Give a font with TrueType or CFF outlines.")
-    generated = generated_codes(tables)
+        raise GlyphforgeError(
+            f"{survey.path} has no outlines. Give a font with TrueType or CFF outlines."
+        )
+    generated = set(map(ord, survey.generated))
     drawn = {
         code: name
         for code, name in character_map(tables).items()
-        if code not in generated and (is_invisible(code) or not font.lacks(chr(code)))
+        if code not in generated and chr(code) in survey.characters
     }
     axes = font.shaper.face.axis_infos
     values = font.shaper.get_var_coords_design() or [axis.default_value for axis in axes]
     location = {axis.tag: value for axis, value in zip(axes, values, strict=True)}
-    with font_file(path).open("rb") as file:
+    with font_file(survey.path).open("rb") as file:
         web_metadata = TTFont(file, fontNumber=font.face, lazy=True).flavorData
-    return DesignerFont(tables, drawn, location, font.instance, web_metadata)
+    return DesignerFont(tables, drawn, generated, location, font.instance, web_metadata)
 
 
-def open_compiled(ufo: ufoLib2.Font, *, cubic: bool, features: bool = True) -> DesignerFont:
-    """Compile a UFO, and judge its glyphs as any other font's."""
+def open_compiled(ufo: ufoLib2.Font, compiled: TTFont) -> DesignerFont:
+    """A UFO that was `compiled`, with its glyphs judged as any other font's."""
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "compiled")
-        compile_ufo(ufo, cubic=cubic, features=features).save(path)
-        return open_binary(path, None, None)
+        compiled.save(path := Path(folder, "compiled"))
+        font = open_binary(Survey(path))
+    generated = {ord(c) for c, glyph in inked_glyphs(ufo).items() if is_generated(glyph)}
+    font.generated = generated & font.drawn.keys()
+    font.drawn = {code: name for code, name in font.drawn.items() if code not in generated}
+    return font
 
 
-def is_invisible(code: int) -> bool:
-    """Whether a character is meant to have an empty glyph."""
-    return unicodedata.category(chr(code)) in _INVISIBLE
-
-
-def drawn_font(path: str | Path, face: int | None = None) -> bytes:
+def drawn_font(font: str | Path | Survey, face: int | None = None) -> bytes:
     """A TTF, OTF, TTC face, WOFF2 or UFO as an sfnt that maps only the designer's drawn glyphs.
 
     Empty glyphs (but for spaces), copies of .notdef and glyphs that `build_font` generated are
-    unmapped; a generated glyph that was since edited in a UFO counts as drawn. A variable font
-    stays variable, and a UFO is compiled without its features.
+    unmapped; a generated glyph that was since edited counts as drawn. A variable font stays
+    variable, and a UFO is compiled without its features.
     """
-    if is_ufo(path):
-        font = open_compiled(open_ufo(Path(path)), cubic=True, features=False)
+    survey = font if isinstance(font, Survey) else Survey(font, face)
+    if isinstance(ufo := survey.font, ufoLib2.Font):
+        generated = [str(glyph.name) for glyph in ufo if is_generated(glyph)]
+        compiled, _ = compile_ufo(ufo, cubic=True, features=False, without=generated)
+        designer = open_compiled(ufo, compiled)
     else:
-        font = open_binary(path, face, None)
-    set_character_map(font.tables, font.drawn)
-    return _font_bytes(font.tables)
+        designer = open_binary(survey)
+    set_character_map(designer.tables, designer.drawn)
+    return font_bytes(designer.tables)

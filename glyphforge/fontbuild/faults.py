@@ -6,6 +6,7 @@ that has moved, and centre lines forgive another weight or other terminals.
 """
 
 import itertools
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -52,17 +53,25 @@ def stroke_faults(source: Ink, generated: Ink) -> list[Finding]:
             f"Cannot compare images of shapes {source.shape} and {generated.shape}: "
             "pass two batches of one shape (glyph, row, column)."
         )
-    if not len(source):
+    return findings(measure_strokes(source, generated))
+
+
+def measure_strokes(source: Sequence[Ink] | Ink, generated: Ink) -> Floats:
+    """A row for `findings` per glyph, which depends on that glyph alone."""
+    chunks = [
+        _measure(
+            *(at_compared_size(np.array(each[at : at + _CHUNK])) for each in (source, generated))
+        )
+        for at in range(0, len(source), _CHUNK)
+    ]
+    return np.concatenate([np.zeros((0, len(REASONS)), np.float32), *chunks])
+
+
+def findings(rows: Sequence[Sequence[float]] | Floats) -> list[Finding]:
+    """Rank each row of `measure_strokes` against the others."""
+    if not len(rows):
         return []
-    measures = np.concatenate(
-        [
-            _measure(
-                at_compared_size(source[at : at + _CHUNK]),
-                at_compared_size(generated[at : at + _CHUNK]),
-            )
-            for at in range(0, len(source), _CHUNK)
-        ]
-    )
+    measures = np.array(rows, np.float32)
     measures[:, 3] = np.abs(measures[:, 3] - np.median(measures[:, 3]))
     usual, high = np.quantile(measures, [0.5, 0.85], axis=0)
     if len(measures) < _SMALLEST_BATCH:

@@ -10,7 +10,7 @@ from fontTools.ttLib import TTFont
 from glyphforge.errors import GlyphforgeError
 
 _LINKED_STYLES = ("Regular", "Bold", "Italic", "Bold Italic")
-_ENGLISH, _CHINESE = 0x409, (0x804, 0x404)
+ENGLISH, CHINESE = 0x409, (0x804, 0x404)
 _LONGEST_FAMILY = 31  # Windows does not install a font with a longer one.
 FAMILY_NAME_IDS = (1, 2, 3, 4, 6, 16, 17, 18, 20, 21, 22, 25)
 
@@ -47,7 +47,7 @@ def rename(font: TTFont, family: str, style: str | None = None) -> None:
     for name_id in FAMILY_NAME_IDS:
         table.removeNames(nameID=name_id)
     for name_id, text in names.items():
-        for language in (_ENGLISH,) if text.isascii() else (_ENGLISH, *_CHINESE):
+        for language in (ENGLISH,) if text.isascii() else (ENGLISH, *CHINESE):
             table.setName(text, name_id, 3, 1, language)
     if "CFF " in font:
         cff = font["CFF "].cff

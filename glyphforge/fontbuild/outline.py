@@ -34,14 +34,17 @@ class Outline:
 
     def without_overlaps(self) -> "Outline":
         """The same ink, with contours that cross themselves or each other joined."""
-        path = pathops.Path()
-        self.draw(path.getPen())
         try:
-            joined = pathops.simplify(path, keep_starting_points=False)
+            return self.joined(self)
         except pathops.PathOpsError:
             return self  # Overlaps still render correctly.
-        pen = _OutlinePen()
-        joined.draw(pen)
+
+    @staticmethod
+    def joined(shape: Any) -> "Outline":
+        """The ink of anything that draws with a segment pen, without overlaps."""
+        path, pen = pathops.Path(), _OutlinePen()
+        shape.draw(path.getPen())
+        pathops.simplify(path, keep_starting_points=False).draw(pen)
         return Outline(tuple(pen.contours))
 
 

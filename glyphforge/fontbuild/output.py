@@ -3,23 +3,19 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from fontTools.ttLib import TTFont
-from fontTools.ufoLib import UFOReader
-
 from glyphforge.errors import GlyphforgeError
-from glyphforge.fontbuild.provenance import is_built_here
-from glyphforge.fontbuild.ufo_merge import INPUT_KEY
+from glyphforge.fontbuild.survey import Survey
 from glyphforge.reading.fonts import font_file
 
 FORMATS = (".ttf", ".otf", ".woff2", ".ufo")
 
 
 def check_output(base: str | Path | None, out: Path) -> None:
-    """Refuse an output that `build_font` would refuse. Quick, so call it before training."""
+    """Refuse a name that is no format, or that would write over the input."""
     if out.suffix.lower() not in FORMATS:
         raise GlyphforgeError(f"Cannot write {out}: end its name in one of {', '.join(FORMATS)}.")
     if base is not None and (source := font_file(base)).exists():
@@ -30,10 +26,6 @@ def check_output(base: str | Path | None, out: Path) -> None:
             )
         if out.resolve() in source.resolve().parents:
             raise GlyphforgeError(f"The input lies inside {out}. Choose another output name.")
-    if holds_something(out) and not _is_earlier_output(out):
-        raise GlyphforgeError(
-            f"{out} exists and glyphforge did not build it. Move it or choose another name."
-        )
 
 
 def holds_something(path: Path) -> bool:
@@ -41,15 +33,27 @@ def holds_something(path: Path) -> bool:
     return any(path.iterdir()) if path.is_dir() else path.exists() and path.stat().st_size > 0
 
 
-def _is_earlier_output(out: Path) -> bool:
+def earlier_output(out: Path, recall: Callable[[Survey], None] | None = None) -> Survey | None:
+    """The font that an earlier build left at `out`. Anything else there is refused.
+
+    `recall` may give the font a memory, where an editor has dropped its own.
+    """
+    if not holds_something(out):
+        return None
     try:
-        if out.suffix.lower() == ".ufo":
-            with UFOReader(out) as reader:
-                return out.is_dir() and INPUT_KEY in reader.readLib()
-        with out.open("rb") as file:
-            return is_built_here(TTFont(file, lazy=True))
-    except Exception:  # Whatever cannot be read is not ours to replace.
-        return False
+        survey = Survey(out)
+    except GlyphforgeError as error:
+        raise GlyphforgeError(
+            f"{out} exists, and is damaged or glyphforge did not build it. "
+            "Move it or choose another name."
+        ) from error
+    if recall:
+        recall(survey)
+    if survey.memory is None or out.is_dir() != (out.suffix.lower() == ".ufo"):
+        raise GlyphforgeError(
+            f"{out} exists and glyphforge did not build it. Move it or choose another name."
+        )
+    return survey
 
 
 @contextmanager

@@ -2,18 +2,19 @@
 
 import statistics
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from fontTools.misc.arrayTools import unionRect
+from fontTools.pens.boundsPen import BoundsPen
 from fontTools.ttLib import TTFont
 
 from glyphforge.errors import GlyphforgeError
 from glyphforge.fontbuild.coverage import character_map, declare_coverage, set_character_map
 from glyphforge.fontbuild.drawn import DesignerFont
-from glyphforge.fontbuild.glyph_tables import Bounds, CffGlyphs, TrueTypeGlyphs
+from glyphforge.fontbuild.glyph_tables import Bounds, CffGlyphs, Copied, TrueTypeGlyphs
 from glyphforge.fontbuild.metrics import ideograph_names, usual, vertical_origins
+from glyphforge.fontbuild.names import glyph_name
 from glyphforge.fontbuild.outline import Outline
-from glyphforge.fontbuild.provenance import generated_codes, record_generated
 
 MOST_GLYPHS = 65535
 # These are read by glyph count, so they must be unpacked before it changes.
@@ -21,52 +22,85 @@ _PER_GLYPH_TABLES = ("hmtx", "vmtx", "post", "hdmx", "LTSH", "sbix", "VORG")
 _PICTURE_TABLES = ("EBLC", "CBLC", "bloc", "sbix", "COLR", "SVG ")
 
 
-def add_to_binary(designer: DesignerFont, glyphs: Mapping[str, Outline]) -> list[str]:
-    """Make `glyphs` the font's only generated ones. Returns the characters that went in."""
+def write_glyphs(
+    designer: DesignerFont, glyphs: Mapping[int, Outline | Copied], unmapped: Collection[int]
+) -> None:
+    """Add or replace `glyphs`, and take the `unmapped` characters out of the font."""
     font, mapping = designer.tables, character_map(designer.tables)
     for tag in _PER_GLYPH_TABLES:
         font.get(tag)
     models = ideograph_names(designer.drawn)
     table = TrueTypeGlyphs(font) if "glyf" in font else CffGlyphs(font, (models or [".notdef"])[0])
     metrics = _Metrics(font, models)
-    slots = _reusable_slots(font, mapping, designer.drawn, table.component_names())
-    added = {ord(c): outline for c, outline in glyphs.items() if ord(c) not in designer.drawn}
+    slots = _reusable_slots(font, mapping, table.component_names(), glyphs)
+    # A redrawn glyph keeps its place, so that its kerning, features and composites follow it.
+    uses = Counter(mapping.values())
+    slots |= {
+        code: name for code, name in designer.drawn.items() if code in glyphs and uses[name] == 1
+    }
 
     order = list(font.getGlyphOrder())
-    if (excess := len(order) + len(added.keys() - slots.keys()) - MOST_GLYPHS) > 0:
+    if (excess := len(order) + len(glyphs.keys() - slots.keys()) - MOST_GLYPHS) > 0:
         raise GlyphforgeError(
             f"A font holds at most {MOST_GLYPHS:,} glyphs, and this one would have {excess:,} "
             "more. Ask for fewer characters, or remove glyphs from the input."
         )
-    for code in generated_codes(font) - added.keys():
+    for code in unmapped:
         mapping.pop(code, None)
-        if code in slots:
-            metrics.write(slots[code], table.write(slots[code], Outline(), metrics.advance))
+        if code in slots and code in designer.generated:
+            blank = table.write(slots[code], Outline(), metrics.advance)
+            metrics.write(slots[code], blank, metrics.advance)
     taken = set(order)
-    for code, outline in sorted(added.items()):
+    for code, shape in sorted(glyphs.items()):
         name = mapping[code] = slots.get(code) or table.new_name(chr(code), taken)
         if name not in taken:
             taken.add(name)
             order.append(name)
-        metrics.write(name, table.write(name, outline, metrics.advance))
+        advance = shape.advance if isinstance(shape, Copied) else metrics.advance
+        metrics.write(name, table.write(name, shape, advance), advance)
+        if isinstance(shape, Copied) and "glyf" in font and shape.truetype is not None:
+            font["hmtx"][name] = shape.font["hmtx"][shape.name]
 
     font.setGlyphOrder(order)
     set_character_map(font, mapping)
     declare_coverage(font)
-    record_generated(font, added)
     if "DSIG" in font:
         del font["DSIG"]  # It signs bytes that have changed.
-    return [chr(code) for code in added]
+
+
+def map_by_name(designer: DesignerFont, codes: Collection[int]) -> None:
+    """Where the designer drew one of `codes` and only named it, give it its code point."""
+    font = designer.tables
+    named = _unmapped_glyphs(font, character_map(font), set(codes) - designer.drawn.keys())
+    if found := {code: name for code, name in named.items() if _has_ink(font, name)}:
+        set_character_map(font, character_map(font) | found)
+        designer.drawn |= found
+
+
+def _unmapped_glyphs(
+    font: TTFont, mapping: Mapping[int, str], codes: Collection[int]
+) -> dict[int, str]:
+    """The glyphs that are named for one of `codes`, and serve no character."""
+    unmapped = set(font.getGlyphOrder()) - set(mapping.values())
+    return {code: name for code in codes if (name := glyph_name(chr(code), ())) in unmapped}
+
+
+def _has_ink(font: TTFont, name: str) -> bool:
+    glyphs = font.getGlyphSet()
+    glyphs[name].draw(pen := BoundsPen(glyphs))
+    return pen.bounds is not None
 
 
 def _reusable_slots(
-    font: TTFont, mapping: Mapping[int, str], drawn: Mapping[int, str], components: set[str]
+    font: TTFont, mapping: Mapping[int, str], components: set[str], codes: Collection[int]
 ) -> dict[int, str]:
-    """The placeholder or generated glyphs that serve one character and nothing else."""
+    """The glyphs that serve one character and nothing else, or are empty and named for it."""
     if any(tag in font for tag in _PICTURE_TABLES):
         return {}  # The old glyph's picture would show in place of the new outline.
     uses = Counter([*mapping.values(), *components, font.getGlyphName(0)])
-    return {code: name for code, name in mapping.items() if code not in drawn and uses[name] == 1}
+    named = _unmapped_glyphs(font, mapping, codes).items()
+    empty = {code: name for code, name in named if not (uses[name] or _has_ink(font, name))}
+    return empty | {code: name for code, name in mapping.items() if uses[name] == 1}
 
 
 class _Metrics:
@@ -82,16 +116,16 @@ class _Metrics:
             origins = vertical_origins(font, models).values()
             self._origin = statistics.median_low(origins or [font["hhea"].ascent])
 
-    def write(self, name: str, bounds: Bounds) -> None:
+    def write(self, name: str, bounds: Bounds, advance: int) -> None:
         font, (left, bottom, right, top) = self._font, bounds
         head, hhea = font["head"], font["hhea"]
         head.xMin, head.yMin, head.xMax, head.yMax = unionRect(
             (head.xMin, head.yMin, head.xMax, head.yMax), bounds
         )
-        font["hmtx"][name] = self.advance, left
-        hhea.advanceWidthMax = max(hhea.advanceWidthMax, self.advance)
+        font["hmtx"][name] = advance, left
+        hhea.advanceWidthMax = max(hhea.advanceWidthMax, advance)
         hhea.minLeftSideBearing = min(hhea.minLeftSideBearing, left)
-        hhea.minRightSideBearing = min(hhea.minRightSideBearing, self.advance - right)
+        hhea.minRightSideBearing = min(hhea.minRightSideBearing, advance - right)
         hhea.xMaxExtent = max(hhea.xMaxExtent, right)
         if "vmtx" in font:
             vhea, above, depth = font["vhea"], self._origin - top, self._origin - bottom
@@ -107,4 +141,4 @@ class _Metrics:
             font["LTSH"].yPels[name] = 1
         if "hdmx" in font:
             for size, widths in font["hdmx"].hdmx.items():
-                widths[name] = min(round(self.advance * size / self._em), 255)
+                widths[name] = min(round(advance * size / self._em), 255)

@@ -3,15 +3,21 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-import ufo2ft  # type: ignore[import-untyped, unused-ignore]
 import ufoLib2
-from fontTools.ttLib import TTFont
+from fontTools import agl
+from ufoLib2.objects import Glyph
 
 from glyphforge.errors import GlyphforgeError
-from glyphforge.fontbuild.names import FAMILY_NAME_IDS, glyph_name, postscript_name, rename
+from glyphforge.fontbuild.coverage import is_ideograph, is_invisible
+from glyphforge.fontbuild.memory import INPUT_KEY
+from glyphforge.fontbuild.names import FAMILY_NAME_IDS, glyph_name, postscript_name
 from glyphforge.fontbuild.outline import Outline
-from glyphforge.fontbuild.provenance import is_generated, record_generated
+from glyphforge.fontbuild.provenance import check_mark, is_generated, outline_hash
 
+SKIPPED_KEY = "public.skipExportGlyphs"
+SEQUENCES_KEY = "public.unicodeVariationSequences"
+UNMAPPED_KEY = "org.glyphforge.unmapped"
+"""In a glyph's lib: a build took its code point away, so its name must not bring that back."""
 NEW_FONT_EM = (0, 880, 1000)
 """The em square of a font made from nothing, as (left, top, side) in its units."""
 # Compiled rules cannot be turned back into feature code. ufo2ft and fontmake merge them from here.
@@ -23,14 +29,60 @@ def is_ufo(path: str | Path) -> bool:
     return Path(path).suffix.lower() in (".ufo", ".ufoz") or Path(path, "metainfo.plist").is_file()
 
 
-def open_ufo(path: Path, shown_as: Path | None = None) -> ufoLib2.Font:
-    """Read a whole UFO."""
+def open_ufo(path: Path) -> ufoLib2.Font:
+    """Read a whole UFO. Only glyphs that are still as they were generated keep their marks."""
     try:
-        return ufoLib2.Font.open(path, lazy=False)
+        ufo = ufoLib2.Font.open(path, lazy=False)
+        for glyph in filter(is_generated, ufo):
+            check_mark(glyph, outline_hash(glyph))
     except Exception as error:  # fontTools raises many types on damaged files
         raise GlyphforgeError(
-            f"{shown_as or path} is not a readable UFO ({error}). Check the path, or save it again."
+            f"{path} is not a readable UFO ({error}). Check the path, or save it again."
         ) from error
+    _map_by_name(ufo)
+    return ufo
+
+
+def _map_by_name(ufo: ufoLib2.Font) -> None:
+    """Give a hanzi the code point that its name says, unless a drawn glyph has that already."""
+    drawn = {c for c, glyph in inked_glyphs(ufo).items() if not is_generated(glyph)}
+    settled = {*ufo.lib.get(SKIPPED_KEY, ()), *ufo.lib.get(INPUT_KEY, {}).get("glyphs", ())}
+    production = ufo.lib.get("public.postscriptNames", {})
+    for name in sorted(ufo.keys() - settled):
+        glyph, label = ufo[name], production.get(name, name)
+        if glyph.unicodes or "." in label or is_generated(glyph) or UNMAPPED_KEY in glyph.lib:
+            continue
+        character = agl.toUnicode(label) or label
+        if len(character) == 1 and is_ideograph(ord(character)) and character not in drawn:
+            code = ord(character)
+            holders = [other for other in ufo if code in other.unicodes]
+            if holders and not has_ink(ufo, glyph):
+                continue
+            for other in holders:
+                other.unicodes.remove(code)
+            glyph.unicode = code
+            drawn.add(character)
+
+
+def has_ink(ufo: ufoLib2.Font, glyph: Glyph, within: frozenset[str] = frozenset()) -> bool:
+    """Whether a glyph, or any of its components, is more than empty or a copy of .notdef."""
+    contours = [contour for contour in glyph.contours if len(contour) > 1]
+    if contours and not (".notdef" in ufo and glyph.contours == ufo[".notdef"].contours):
+        return True
+    parts = {part.baseGlyph for part in glyph.components} - within
+    return any(name in ufo and has_ink(ufo, ufo[name], within | {name}) for name in parts)
+
+
+def inked_glyphs(ufo: ufoLib2.Font) -> dict[str, Glyph]:
+    """The exported glyph of each character that has one. That of a space may be empty."""
+    skipped = set(ufo.lib.get(SKIPPED_KEY, ()))
+    return {
+        chr(code): glyph
+        for glyph in ufo
+        if glyph.name not in skipped
+        for code in glyph.unicodes
+        if has_ink(ufo, glyph) or is_invisible(code)
+    }
 
 
 def units_per_em(ufo: ufoLib2.Font) -> int:
@@ -65,40 +117,6 @@ def rename_ufo(ufo: ufoLib2.Font, family: str) -> None:
     info.postscriptFontName = postscript_name(family, info.styleName)
     info.postscriptFullName = info.styleMapFamilyName = info.openTypeNameUniqueID = None
     info.openTypeNamePreferredFamilyName = info.openTypeNameCompatibleFullName = None
+    info.openTypeNameWWSFamilyName = info.openTypeNameWWSSubfamilyName = None
     records = info.openTypeNameRecords or []
     info.openTypeNameRecords = [r for r in records if r.nameID not in FAMILY_NAME_IDS] or None
-
-
-def compile_ufo(ufo: ufoLib2.Font, *, cubic: bool, features: bool) -> TTFont:
-    """Compile a UFO, which is used up, to CFF (`cubic`) or TrueType outlines."""
-    generated = {code for glyph in ufo if is_generated(glyph) for code in glyph.unicodes}
-    info, where = ufo.info, str(ufo.path or "the new font")
-    precompiled = any(f"{TTX_FOLDER}/{tag}.ttx" in ufo.data for tag in ("GSUB", "GPOS"))
-    if features and precompiled and (ufo.kerning or ufo.features.text.strip()):
-        raise GlyphforgeError(
-            f"{where} has kerning or features of its own, which would displace the original "
-            f"font's in data/{TTX_FOLDER}. Delete that folder, or the new kerning and features."
-        )
-    family, style = info.openTypeNamePreferredFamilyName or info.familyName, info.styleName
-    if family and not family.isascii():
-        # CFF holds ASCII names only, so the real name goes on afterwards.
-        rename_ufo(ufo, postscript_name(family, style or "Regular"))
-    options = {"inplace": True, "useProductionNames": False, "skipFeatureCompilation": not features}
-    try:
-        if cubic:
-            # CFF does not allow overlaps. Level 1 leaves out the slow search for subroutines.
-            font = ufo2ft.compileOTF(
-                ufo, removeOverlaps=True, overlapsBackend="pathops", optimizeCFF=1, **options
-            )
-        else:
-            font = ufo2ft.compileTTF(ufo, **options)
-    except Exception as error:  # ufo2ft raises many types on faulty sources
-        raise GlyphforgeError(
-            f"Cannot compile {where} ({error}). Correct that in the UFO."
-        ) from error
-    if not font.getBestCmap():
-        raise GlyphforgeError(f"{where} has no glyph with a Unicode value. Assign some.")
-    if family and not family.isascii():
-        rename(font, family, style)
-    record_generated(font, generated)
-    return font

@@ -1,43 +1,39 @@
 """Put generated glyphs into a UFO."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import ufoLib2
 from fontTools.ttLib.tables.O_S_2f_2 import intersectUnicodeRanges
 from ufoLib2.objects import Glyph
 
 from glyphforge.fontbuild.coverage import code_pages
-from glyphforge.fontbuild.drawn import is_invisible
 from glyphforge.fontbuild.metrics import ideograph_names, usual
 from glyphforge.fontbuild.names import glyph_name
 from glyphforge.fontbuild.outline import Outline
-from glyphforge.fontbuild.provenance import (
-    is_generated,
-    mark_generated,
-    unmark,
-)
-from glyphforge.fontbuild.ufo_files import units_per_em
+from glyphforge.fontbuild.provenance import is_generated, mark_generated
+from glyphforge.fontbuild.ufo_files import SKIPPED_KEY, UNMAPPED_KEY, inked_glyphs, units_per_em
 
 
-def add_to_ufo(ufo: ufoLib2.Font, glyphs: Mapping[str, Outline]) -> list[str]:
-    """Make `glyphs` the UFO's only generated ones. Returns the characters that went in."""
-    generated = {str(glyph.name) for glyph in ufo if is_generated(glyph)}
-    drawn: dict[int, str] = {}
+def add_to_ufo(
+    ufo: ufoLib2.Font, glyphs: Mapping[str, Outline], keep: Collection[str]
+) -> list[str]:
+    """Make `glyphs` and those to `keep` the only generated ones. Returns those that went in."""
+    skipped = set(ufo.lib.get(SKIPPED_KEY, ()))
+    generated = {str(glyph.name) for glyph in ufo if is_generated(glyph)} - skipped
+    drawn = {ord(c): str(g.name) for c, g in inked_glyphs(ufo).items() if not is_generated(g)}
     slots: dict[int, str] = {}
-    for glyph in ufo:
-        name = str(glyph.name)
-        if name not in generated:
-            unmark(glyph)
-        vacant = name in generated or _is_placeholder(ufo, glyph)
-        for code in glyph.unicodes:
-            (slots if vacant and not is_invisible(code) else drawn)[code] = name
+    for glyph in sorted(ufo, key=lambda glyph: glyph.name in generated):
+        if glyph.name in generated:
+            glyph.unicodes = [code for code in glyph.unicodes if code not in drawn]
+        slots |= {code: str(glyph.name) for code in glyph.unicodes if code not in drawn}
     added = {ord(c): outline for c, outline in glyphs.items() if ord(c) not in drawn}
 
     in_use = names_in_use(ufo)
-    for name in generated - {slots.get(code) for code in added}:
+    for name in generated - {slots.get(code) for code in (*added, *map(ord, keep))}:
         remove_glyph(ufo, name, in_use)
     shared = {".notdef", *(part.baseGlyph for g in ufo for part in g.components)} - generated
+    shared |= skipped
     models = [ufo[name] for name in ideograph_names(drawn)]
     width = usual((model.width for model in models), units_per_em(ufo))
     height = usual((model.height for model in models), 0)
@@ -53,7 +49,7 @@ def add_to_ufo(ufo: ufoLib2.Font, glyphs: Mapping[str, Outline]) -> list[str]:
 
     if order := ufo.glyphOrder:
         ufo.glyphOrder = [name for name in order if name in ufo] + sorted(ufo.keys() - set(order))
-    _declare_coverage(ufo, drawn.keys() | added.keys())
+    _declare_coverage(ufo, set(map(ord, inked_glyphs(ufo))))
     return [chr(code) for code in added]
 
 
@@ -78,15 +74,9 @@ def remove_glyph(ufo: ufoLib2.Font, name: str, in_use: set[str]) -> None:
     """Delete a glyph, or only unmap it if the designer's work hangs on it."""
     glyph = ufo[name]
     if name in in_use or glyph.anchors or glyph.guidelines or glyph.note:
-        glyph.unicodes = []
+        glyph.unicodes, glyph.lib[UNMAPPED_KEY] = [], True
     else:
         del ufo[name]
-
-
-def _is_placeholder(ufo: ufoLib2.Font, glyph: Glyph) -> bool:
-    if any(part.baseGlyph != ".notdef" for part in glyph.components):
-        return False
-    return not glyph.contours or (".notdef" in ufo and glyph.contours == ufo[".notdef"].contours)
 
 
 def _glyph_for(ufo: ufoLib2.Font, code: int, slot: str | None, shared: set[str]) -> Glyph:
@@ -97,9 +87,10 @@ def _glyph_for(ufo: ufoLib2.Font, code: int, slot: str | None, shared: set[str])
         ufo[slot].unicodes.remove(code)
     # A glyph that `remove_glyph` unmapped comes back with its kerning.
     glyph = ufo.get(glyph_name(chr(code), ()))
-    if glyph is None or glyph.unicodes or not is_generated(glyph):
+    if glyph is None or glyph.unicodes or not is_generated(glyph) or glyph.name in shared:
         glyph = ufo.newGlyph(glyph_name(chr(code), ufo))
     glyph.unicode = code
+    glyph.lib.pop(UNMAPPED_KEY, None)
     return glyph
 
 

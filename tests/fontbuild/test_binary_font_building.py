@@ -22,7 +22,7 @@ from small_fonts import (
 )
 
 from glyphforge.errors import GlyphforgeError
-from glyphforge.fontbuild import Outline, build_font, check_output, drawn_font, sfnt
+from glyphforge.fontbuild import Outline, build_font, drawn_font, sfnt
 from glyphforge.fontbuild.coverage import code_pages, set_character_map
 from glyphforge.reading.fonts import font_file, sfnt_bytes
 from glyphforge.text.charsets import charset
@@ -195,7 +195,9 @@ def test_failed_write_keeps_the_earlier_output(ttf, tmp_path, monkeypatch):
     build_font(ttf, NEW, out)
     before = out.read_bytes()
 
-    def fill_disk(font, path):
+    def fill_disk(font, path, save=TTFont.save):
+        if isinstance(path, io.BytesIO):
+            return save(font, path)
         path.write_bytes(b"half")
         raise OSError(28, "No space left on device")
 
@@ -217,7 +219,7 @@ def test_outputs_that_would_destroy_something_are_refused(ttf, tmp_path):
         (ttf, tmp_path / "out.ttc", "end its name in"),
     ]:
         with pytest.raises(GlyphforgeError, match=message):
-            check_output(base, out)
+            build_font(base, NEW, out)
 
 
 def test_mistakes_are_named(ttf, tmp_path):
