@@ -15,7 +15,7 @@ from glyphforge.completion.likeness import is_same_glyph
 from glyphforge.completion.sources import BUNDLED_SOURCES, Sources, regional_font
 from glyphforge.console import log
 from glyphforge.corpus import load_corpus
-from glyphforge.errors import GlyphforgeError, some
+from glyphforge.errors import GlyphforgeError, counted, some
 from glyphforge.files import replacing
 from glyphforge.generation.model import Model
 from glyphforge.generation.saved import load_model, read_model
@@ -229,7 +229,7 @@ class FontRun:
     def report_changes(self, drawings: Drawings) -> None:
         if changed := self.changed_glyphs(drawings):
             log.warning(
-                "%s glyphs were drawn or changed after training began (%s). They go into the font, "
+                "%s drawn or changed after training began (%s). They go into the font, "
                 "but the model has not learned from them. To train again, delete or rename %s.",
-                *(f"{len(changed):,}", some(changed), self.folder.path),
+                *(counted(len(changed), "glyph"), some(changed), self.folder.path),
             )
