@@ -33,6 +33,7 @@ from .images import to_image as to_image
 from .images import to_ink as to_ink
 from .inspection import inspect as inspect
 from .interfaces import PADDING as PADDING
+from .interfaces import Augmentation as Augmentation
 from .interfaces import Context as Context
 from .interfaces import Dataset as Dataset
 from .interfaces import Discriminator as Discriminator
@@ -48,9 +49,8 @@ from .interfaces import Loss as Loss
 from .interfaces import Metric as Metric
 from .interfaces import Need as Need
 from .interfaces import Output as Output
+from .modules import call_aside as call_aside
 from .passes import Pass as Pass
-from .passes import Rows as Rows
-from .passes import call_aside as call_aside
 from .recipe.bundled import bundled_recipes as bundled_recipes
 from .recipe.bundled import init as init
 from .recipe.loading import load_recipe as load_recipe
@@ -59,6 +59,7 @@ from .registry import Component as Component
 from .registry import Kind as Kind
 from .registry import hookimpl as hookimpl
 from .registry import plugins as plugins
+from .rows import Rows as Rows
 from .segmentation import segment as segment
 from .training.run import Run as Run
 from .training.run import run as run

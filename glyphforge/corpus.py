@@ -14,6 +14,7 @@ from glyphforge.images import Images, fingerprint
 from glyphforge.interfaces import Context, Dataset, Encoder, ImageSource, Loss, Metric
 from glyphforge.reading.scans import Scans
 from glyphforge.recipe.schema import AUTO, Chosen, Data, Recipe
+from glyphforge.networks import token_counts
 from glyphforge.text.items import normalize
 from glyphforge.text.labels import is_text
 from glyphforge.text.languages import language_of
@@ -61,6 +62,10 @@ class Corpus:
         styles = {style for style in self.target.styles if style}
         context = self.recipe.context("".join(sorted(set("".join(texts)))), sorted(styles))
         return evolve(context, texts=len(self.target.rows_by_text()))
+
+    def token_counts(self) -> dict[str, int]:
+        texts = [text for images in self.sides.values() for text in _texts(images)]
+        return token_counts(self.recipe, texts, self.context())
 
     def fingerprint(self) -> str:
         """Changes whenever training would see other pixels or labels."""

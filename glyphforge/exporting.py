@@ -19,7 +19,7 @@ from glyphforge.files import replacing
 from glyphforge.generation.model import Model
 from glyphforge.generation.saved import load_model, model_file
 from glyphforge.interfaces import PADDING
-from glyphforge.networks import Writer, tokenize_all
+from glyphforge.networks import ConditionedGenerator, Request, tokenize_all
 from glyphforge.process import public_function
 
 _TOLERANCE = 1 / 255  # half a grey level, as images run from -1 to 1
@@ -27,9 +27,9 @@ _WORD_WIDTH_STEP = 8
 
 
 class _ImageOnly(nn.Module):
-    def __init__(self, writer: Writer) -> None:
+    def __init__(self, generator: ConditionedGenerator) -> None:
         super().__init__()
-        self.writer = writer
+        self.generator = generator
 
     def forward(
         self,
@@ -38,7 +38,9 @@ class _ImageOnly(nn.Module):
         source: Tensor | None = None,
         tokens: Tensor | None = None,
     ) -> Tensor:
-        image: Tensor = self.writer(source, tokens, style, noise).image
+        image: Tensor = self.generator(
+            Request(image=source, tokens=tokens, style=style, noise=noise)
+        ).image
         return image
 
 
@@ -66,7 +68,7 @@ def _free_axes(model: Model, names: Collection[str]) -> dict[str, dict[int, obje
     free = torch.export.Dim.DYNAMIC
     axes: dict[str, dict[int, object]] = {name: {0: free} for name in names}
     if "tokens" in axes:
-        axes["tokens"][1] = free
+        axes["tokens"][1] = torch.export.Dim.AUTO  # an encoder may take one length only
     if "source" in axes and model.frame.unit == "word":
         axes["source"][3] = free
     return axes
@@ -115,7 +117,7 @@ def export(
     file = Path(out) if out else model_file(run).with_suffix(".onnx")
     if out and file.exists():
         raise GlyphforgeError(f"{file} exists. Choose another --out.")
-    module, width = _ImageOnly(model.writer).eval(), model.context.width
+    module, width = _ImageOnly(model.generator).eval(), model.context.width
     inputs = example_inputs(model, 2, width)
     with kernels.use_reference(), _quietly():
         try:

@@ -1,4 +1,4 @@
-"""The seven kinds of component.
+"""The kinds of component, and the values that they exchange.
 
 A component is a frozen attrs class: its fields are its recipe options, and `build` makes the
 working object. Images are `(batch, channels, height, width)`, with -1 for paper and +1 for ink.
@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Literal, NewType, Self
 
 import numpy as np
@@ -22,13 +23,22 @@ if TYPE_CHECKING:
     from glyphforge.evaluation.evidence import Evidence
     from glyphforge.passes import Pass
 
-# Options of these types are checked against the recipe's other tables before any slow work.
 EncoderName = NewType("EncoderName", str)
+"""The type of an option that names one of the recipe's encoders. The name is checked."""
 HeadName = NewType("HeadName", str)
+"""The type of an option that names one of the recipe's heads. The name is checked."""
 FilePath = NewType("FilePath", str)
-"""A path, which is taken relative to the recipe."""
+"""The type of an option that names a file, a folder or a `bundled:` font.
 
-Need = Literal["source", "reverse", "pairs", "text"]
+The path is taken relative to the recipe, and is kept out of the files that people share. The same
+holds for an option of type `pathlib.Path`.
+"""
+
+Need = Literal["source", "reverse", "pairs", "text", "features"]
+"""What a component may need: source images, a reverse generator, paired rows, text labels, or a
+generator that `has_features`."""
+
+Player = Literal["generator", "discriminator"]
 
 PADDING = -1
 """The token that fills a row after its text, and the whole row of a text that has no code."""
@@ -36,20 +46,30 @@ PADDING = -1
 
 @frozen(kw_only=True)
 class Context:
-    """What `build` may depend on."""
+    """What `build` may depend on. `check` gets only the first four fields filled in."""
 
     size: int
+    """The height of an image, in pixels."""
     width: int
+    """The width of a training image. In generating, a word may be wider or narrower."""
     channels: int = 1
+    """The channels of an image. They are doubled for a discriminator that sees the source."""
     noise_size: int = 32
+    """The length of each row's noise."""
     alphabet: str = ""
+    """Every character of the training texts, in sorted order."""
     styles: tuple[str, ...] = ()
+    """The target's writers or fonts, in sorted order."""
     texts: int = 0
-    """In training: how many distinct texts the target has, which `Rows.text` counts through."""
+    """In training, how many distinct texts the target has. `Rows.text` counts through them."""
     code_shapes: Mapping[str, tuple[int, ...]] = Factory(dict)
-    """One row's code, by encoder."""
+    """By encoder name, the shape of one row's code."""
     feature_shape: tuple[int, ...] = ()
-    """For a head: one row of its discriminator's output."""
+    """For a head, the shape of one row of its discriminator's output."""
+    discriminator_feature_shapes: Mapping[str, tuple[int, ...]] = Factory(dict)
+    """For a loss, the same shape by head name."""
+    generator_feature_shapes: tuple[tuple[int, ...], ...] = ()
+    """For a loss, the shape of one row of each of `Pass.generator_features`."""
 
 
 @frozen(kw_only=True)
@@ -57,9 +77,13 @@ class Inputs:
     """What a generator module is called with."""
 
     image: Tensor | None
+    """The source images, `(n, channels, height, width)`, or None if the recipe has no source."""
     code: Tensor | None
+    """Each row's code, `(n, ...)`, or None if the generator's `encoder` option is not set."""
     style: Tensor
+    """`(n,)`: each row's index into `Context.styles`, or 0 if there are no styles."""
     noise: Tensor
+    """`(n, noise_size)` standard normal values. A generator uses no other randomness to draw."""
 
 
 @frozen
@@ -67,7 +91,9 @@ class Output:
     """What a generator module returns when losses may read more than its image."""
 
     image: Tensor
+    """The generated images, from -1 for paper to +1 for ink."""
     extras: Mapping[str, Tensor] = Factory(dict)
+    """Other results, under the names that `Generator.extras` lists."""
 
 
 @frozen(kw_only=True)
@@ -75,26 +101,33 @@ class Options:
     """What all kinds share."""
 
     needs: ClassVar[tuple[Need, ...]] = ()
-    """What the recipe must supply: source images, a reverse generator, paired rows or labels."""
+    """What the recipe must supply. A recipe that does not is refused with the reason."""
     capturable: ClassVar[bool] = True
     """False for code that waits for the device or branches on data, which a CUDA graph cannot."""
 
     def check(self, context: Context) -> None:
-        """Raise GlyphforgeError if these options cannot work at the context's image size."""
+        """Raise `GlyphforgeError` if these options cannot work at the context's image size."""
 
 
 class ImageSource(ABC):
-    """An opened dataset. `str()` of it names it in messages and reports."""
+    """An opened dataset. Define `__str__` to give it a name in messages and reports."""
 
     varies: ClassVar[bool] = False
     """Whether, as a source, it gives each generated sample an image of its own, through `vary`."""
 
+    def __str__(self) -> str:
+        return f"the dataset {type(self).__name__}"
+
     @abstractmethod
     def load(self, frame: Frame, texts: Sequence[str] = ()) -> Images:
-        """All its images. As a source it gets the target's `texts`, to draw those too if it can."""
+        """All its images, in the frame. Every call must give the same images in the same order.
+
+        As a source it gets the target's `texts`, and draws those too if it can. It may ignore
+        `frame.placement`: glyphforge then moves the images itself.
+        """
 
     def draw(self, frame: Frame, texts: Sequence[str]) -> Images:
-        """One image a text, in order. `skipped` has the reason for each miss."""
+        """One image for each text, in order. `Images.skipped` has the reason for each miss."""
         return self.load(frame, texts).first_of(texts)
 
     def vary(self, frame: Frame, text: str, rng: np.random.Generator) -> Ink:
@@ -104,7 +137,20 @@ class ImageSource(ABC):
 
 @frozen(kw_only=True)
 class Dataset(Options, ABC):
-    """Gives images with their text and style."""
+    """Gives images with their text and style. Name the option for its file or folder `path`."""
+
+    @classmethod
+    def accepts(cls, path: Path, unit: Unit) -> bool:
+        """Whether it reads a path that was given as `--source` or `--target`.
+
+        The recipe's own dataset is asked first, and then each installed one that defines this.
+        """
+        return False
+
+    @classmethod
+    def options_for(cls, path: str, side: str) -> Mapping[str, Mapping[str, object]]:
+        """By side, `"source"` or `"target"`, the options that such a path sets. None unsets one."""
+        return {side: {"path": path}}
 
     def pinned(self, texts: Sequence[str]) -> Self:
         """These options with every automatic choice made, as a run saves them."""
@@ -125,7 +171,7 @@ class Encoder(Options, ABC):
 
     @abstractmethod
     def tokenize(self, text: str, context: Context) -> Sequence[int]:
-        """Non-negative tokens, or raise UnsupportedText with the reason."""
+        """Give non-negative tokens, or raise `UnsupportedText` with the reason."""
 
     @abstractmethod
     def build(self, context: Context) -> nn.Module:
@@ -137,7 +183,7 @@ class Generator(Options, ABC):
     """Makes an image from a source image, a code, a style and noise."""
 
     reverse: Literal["separate", "shared", "none"] = "none"
-    """What translates from the target back to the source."""
+    """What translates from the target back to the source: a second generator, this one, or none."""
     encoder: EncoderName | None = None
     """The encoder whose code the generator is given."""
 
@@ -145,6 +191,9 @@ class Generator(Options, ABC):
     """The names of its `Output.extras`."""
     enlarges: ClassVar[bool] = False
     """Whether it also takes a source several times the trained size, and answers at that size."""
+    has_features: ClassVar[bool] = False
+    """Whether its module has a method `features(inputs)`, which gives a list of feature maps of
+    `inputs.image`, each `(n, channels, height, width)`."""
 
     @abstractmethod
     def build(self, context: Context) -> nn.Module:
@@ -164,8 +213,23 @@ class Discriminator(Options, ABC):
 
 
 @frozen(kw_only=True)
+class Augmentation(Options, ABC):
+    """Changes the real and generated images that a discriminator sees, and nothing else."""
+
+    @abstractmethod
+    def build(self, context: Context) -> nn.Module:
+        """A differentiable module from images to images of the same shape.
+
+        It may draw random numbers with torch, and its buffers are saved with the run.
+        """
+
+
+@frozen(kw_only=True)
 class Head(Options, ABC):
     """Turns a discriminator's features into a named output."""
+
+    gives: ClassVar[str | None] = None
+    """What its output means, such as `"score"`, `"code"` or `"category"`. See `Loss.reads`."""
 
     @abstractmethod
     def build(self, context: Context) -> nn.Module:
@@ -178,18 +242,32 @@ class Loss(Options):
 
     weight: float = field(default=1.0, validator=validators.ge(0))
     """The factor on both terms. At 0 the loss is not computed."""
+    every: int = field(default=1, validator=validators.ge(1))
+    """Compute the loss only on every Nth step, with N times its weight."""
 
+    reads: ClassVar[str | None] = None
+    """What the heads that its options name must give. A head that `gives` another is refused."""
     reads_extras: ClassVar[tuple[str, ...]] = ()
     """The generator's extras that it needs."""
+    trained_by: ClassVar[Player | None] = None
+    """Which update trains its own weights, `"generator"` or `"discriminator"`. By default it is
+    the generator's, unless the loss has no generator term."""
 
     def build(self, context: Context, training: Images, device: torch.device) -> Loss:
-        """A loss that needs tables or a fixed network returns a copy of itself that has them."""
+        """Return a copy that holds the loss's tables or modules in private fields.
+
+        Its modules and parameters are moved to the device, trained, saved and restored, buffers
+        too. A module in evaluation mode is taken as fixed, and is left alone. `training` holds the
+        target's training images.
+        """
         return self
 
     def generator_term(self, p: Pass) -> Tensor | None:
+        """What the generator minimises."""
         return None
 
     def discriminator_term(self, p: Pass) -> Tensor | None:
+        """What the discriminators minimise."""
         return None
 
     def penalised_head(self) -> str | None:
@@ -206,10 +284,10 @@ class Metric(Options, ABC):
 
     @abstractmethod
     def score(self, images: Images, evidence: Evidence) -> float:
-        """Score one row of the comparison, or raise NotJudged with the reason."""
+        """Score one row of the comparison, or raise `NotJudged` with the reason."""
 
 
 BASES: dict[str, type[Options]] = {
     base.__name__.lower(): base
-    for base in (Dataset, Encoder, Generator, Discriminator, Head, Loss, Metric)
+    for base in (Dataset, Encoder, Generator, Discriminator, Augmentation, Head, Loss, Metric)
 }

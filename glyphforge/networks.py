@@ -1,40 +1,28 @@
 """Building a recipe's modules."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Generic, TypeVar
+from typing import Literal
 
 import torch
-from attrs import evolve
+from attrs import evolve, frozen
 from torch import Tensor, nn
 
+from glyphforge.critics import Critic
 from glyphforge.errors import UnsupportedText
 from glyphforge.interfaces import PADDING, Context, Encoder, Inputs, Output
+from glyphforge.modules import Named, probing, row_shape
 from glyphforge.recipe.schema import Recipe
 
-M = TypeVar("M", bound=nn.Module)
+Direction = Literal["forward", "reverse"]
 
 
-class Named(nn.Module, Generic[M]):
-    """Modules by a recipe's names. `nn.ModuleDict` refuses names such as `type` or `keys`."""
-
-    def __init__(self, modules: Mapping[str, M]) -> None:
-        super().__init__()
-        self._modules.update(modules)
-
-    def __getitem__(self, name: str) -> M:
-        return self._modules[name]  # type: ignore[return-value]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._modules)
-
-
-def pad_tokens(rows: Sequence[Sequence[int]]) -> Tensor:
-    length = max(1, *map(len, rows))
+def pad_tokens(rows: Sequence[Sequence[int]], least: int = 1) -> Tensor:
+    length = max(least, *map(len, rows))
     return torch.tensor([[*row, *[PADDING] * (length - len(row))] for row in rows])
 
 
 def tokenize_all(
-    encoder: Encoder, texts: Sequence[str | None], context: Context
+    encoder: Encoder, texts: Sequence[str | None], context: Context, least: int = 1
 ) -> tuple[Tensor, dict[str, str]]:
     """A padded row of tokens for each text, and the reason for each text that has none."""
     tokens: dict[str | None, list[int]] = {None: []}
@@ -45,26 +33,44 @@ def tokenize_all(
                 tokens[text] = list(encoder.tokenize(text, context))
             except UnsupportedText as reason:
                 tokens[text], unsupported[text] = [], str(reason)
-    return pad_tokens([tokens[text] for text in texts]), unsupported
+    return pad_tokens([tokens[text] for text in texts], least), unsupported
 
 
-@torch.no_grad()
-def _row_shape(module: nn.Module, *inputs: Tensor) -> tuple[int, ...]:
-    """Try the module once, so that its author need not declare what it gives."""
-    shape = tuple(module.eval()(*inputs).shape[1:])
-    module.train()
-    return shape
+def token_counts(recipe: Recipe, texts: Sequence[str], context: Context) -> dict[str, int]:
+    """By encoder, the token count of the first text that it supports. Some take no other count."""
+
+    def counts(encoder: Encoder) -> Iterator[int]:
+        for text in texts:
+            tokens, unsupported = tokenize_all(encoder, [text], context)
+            if not unsupported:
+                yield tokens.shape[1]
+
+    return {name: next(counts(chosen.options), 1) for name, chosen in recipe.encoders.items()}
 
 
-def build_encoders(recipe: Recipe, context: Context) -> tuple[Named[nn.Module], Context]:
-    """The encoders, and the context with their codes' shapes."""
-    modules = {name: chosen.options.build(context) for name, chosen in recipe.encoders.items()}
-    blank = torch.full((1, 1), PADDING), torch.zeros(1, context.noise_size)
-    shapes = {name: _row_shape(module, *blank) for name, module in modules.items()}
-    return Named(modules), evolve(context, code_shapes=shapes)
+def build_encoders(
+    recipe: Recipe, context: Context, counts: Mapping[str, int]
+) -> tuple[Named[nn.Module], Context]:
+    """The encoders, and the context with their codes' shapes. `counts` is from `token_counts`."""
+    modules, noise = Named.built(recipe.encoders, context), torch.zeros(1, context.noise_size)
+    shapes = {
+        name: row_shape(modules[name], torch.full((1, counts.get(name, 1)), PADDING), noise)
+        for name in modules
+    }
+    return modules, evolve(context, code_shapes=shapes)
 
 
-class Writer(nn.Module):
+@frozen(kw_only=True)
+class Request:
+    """A batch to generate. It differs from `Inputs` only in that its text is not yet encoded."""
+
+    image: Tensor | None
+    tokens: Tensor | None
+    style: Tensor
+    noise: Tensor
+
+
+class ConditionedGenerator(nn.Module):
     """A generator with the encoder that conditions it: all that generating needs."""
 
     def __init__(self, generator: nn.Module, encoder: nn.Module | None) -> None:
@@ -72,68 +78,72 @@ class Writer(nn.Module):
         self.generator = generator
         self.encoder = encoder
 
-    def forward(
-        self, image: Tensor | None, tokens: Tensor | None, style: Tensor, noise: Tensor
-    ) -> Output:
-        code = None if self.encoder is None else self.encoder(tokens, noise)
-        output = self.generator(Inputs(image=image, code=code, style=style, noise=noise))
+    def forward(self, request: Request, features_only: bool = False) -> Output | Sequence[Tensor]:
+        code = None if self.encoder is None else self.encoder(request.tokens, request.noise)
+        inputs = Inputs(image=request.image, code=code, style=request.style, noise=request.noise)
+        if features_only:
+            return list(self.generator.features(inputs))  # type: ignore[operator]
+        output = self.generator(inputs)
         output = output if isinstance(output, Output) else Output(output)
         return evolve(output, image=output.image.float())
 
 
-def build_writer(recipe: Recipe, context: Context, encoders: Named[nn.Module]) -> Writer:
+def build_generator(
+    recipe: Recipe, context: Context, encoders: Named[nn.Module]
+) -> ConditionedGenerator:
     options = recipe.generator.options
-    return Writer(options.build(context), encoders[options.encoder] if options.encoder else None)
-
-
-class Critic(nn.Module):
-    """A discriminator and its heads."""
-
-    def __init__(self, recipe: Recipe, name: str, context: Context) -> None:
-        super().__init__()
-        options = recipe.discriminators[name].options
-        self.sees_source = options.sees_source
-        context = evolve(context, channels=context.channels * (1 + options.sees_source))
-        self.trunk = options.build(context)
-        blank = torch.zeros(1, context.channels, context.size, context.width)
-        context = evolve(context, feature_shape=_row_shape(self.trunk, blank))
-        heads = recipe.heads[name]
-        self.heads = Named({head: chosen.options.build(context) for head, chosen in heads.items()})
-
-    def features(self, image: Tensor) -> Tensor:
-        features: Tensor = self.trunk(image)
-        return features
-
-    def output(self, head: str, features: Tensor, rows: object) -> Tensor:
-        output: Tensor = self.heads[head](features, rows)
-        return output.float()
+    encoder = encoders[options.encoder] if options.encoder else None
+    return ConditionedGenerator(options.build(context), encoder)
 
 
 class Networks(nn.Module):
-    """Everything that trains. Each direction has its own discriminators."""
+    """Every module but the losses' own. Each direction has its own discriminators."""
 
-    def __init__(self, recipe: Recipe, context: Context) -> None:
+    def __init__(self, recipe: Recipe, context: Context, counts: Mapping[str, int]) -> None:
         super().__init__()
-        self.recipe = recipe
-        self.encoders, self.context = build_encoders(recipe, context)
+        self.recipe, self.token_counts = recipe, counts
+        self.encoders, context = build_encoders(recipe, context, counts)
         reverse = recipe.generator.options.reverse
-        self.writer = build_writer(recipe, self.context, self.encoders)
-        self.reverse_writer = (
-            build_writer(recipe, self.context, self.encoders) if reverse == "separate" else None
+        self.generator = build_generator(recipe, context, self.encoders)
+        self.reverse_generator = (
+            build_generator(recipe, context, self.encoders) if reverse == "separate" else None
         )
-        self.directions = ("onward",) if reverse == "none" else ("onward", "back")
+        self.directions: tuple[Direction, ...] = (
+            ("forward",) if reverse == "none" else ("forward", "reverse")
+        )
         self.critics = Named(
             {
-                direction: Named({n: Critic(recipe, n, self.context) for n in recipe.heads})
+                direction: Named({name: Critic(recipe, name, context) for name in recipe.heads})
                 for direction in self.directions
             }
         )
         self.discriminator_of = {head: n for n, heads in recipe.heads.items() for head in heads}
-        losses = [chosen.options for chosen in recipe.losses.values() if chosen.options.weight]
-        self.penalised_heads = [head for loss in losses if (head := loss.penalised_head())]
+        self.context = evolve(
+            context,
+            generator_feature_shapes=self._generator_feature_shapes(context),
+            discriminator_feature_shapes={
+                head: self.critic(head).feature_shape for head in self.discriminator_of
+            },
+        )
 
-    def writer_for(self, direction: str) -> Writer:
-        return (direction == "back" and self.reverse_writer) or self.writer
+    def _generator_feature_shapes(self, context: Context) -> tuple[tuple[int, ...], ...]:
+        options = self.recipe.generator.options
+        if not options.has_features:
+            return ()
+        blank = Request(
+            image=torch.zeros(1, context.channels, context.size, context.width),
+            tokens=torch.full((1, self.token_counts.get(options.encoder or "", 1)), PADDING),
+            style=torch.zeros(1, dtype=torch.long),
+            noise=torch.zeros(1, context.noise_size),
+        )
+        with probing(self.generator):
+            return tuple(tuple(each.shape[1:]) for each in self.generator(blank, True))
+
+    def generator_for(self, direction: Direction) -> ConditionedGenerator:
+        return (direction == "reverse" and self.reverse_generator) or self.generator
+
+    def critic(self, head: str, direction: Direction = "forward") -> Critic:
+        return self.critics[direction][self.discriminator_of[head]]
 
     def generator_parameters(self) -> dict[str, nn.Parameter]:
         return {n: p for n, p in self._trainable() if not n.startswith("critics.")}

@@ -1,173 +1,188 @@
 """One direction applied to one batch: what losses read."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Collection, Sequence
 
 import torch
-from attrs import evolve, frozen
+from attrs import define, evolve
 from torch import Tensor, nn
-from torch.func import functional_call
 
-from glyphforge import kernels
-from glyphforge.interfaces import PADDING, Head, Output
+from glyphforge.critics import CriticCalls
+from glyphforge.interfaces import Head, Output
 from glyphforge.memo import Memo
-from glyphforge.networks import Critic, Named, Networks
+from glyphforge.modules import call_aside
+from glyphforge.networks import Direction, Networks, Request
+from glyphforge.rows import Batch, Rows
 
 
-def call_aside(module: nn.Module, *inputs: Tensor | None) -> Any:
-    """Call a module on inputs that the saved model will not get. Its running statistics stay."""
-    buffers = {name: buffer.clone() for name, buffer in module.named_buffers()}
-    return functional_call(module, buffers, inputs) if buffers else module(*inputs)
+@define
+class Step:
+    """A step's number. A replayed CUDA graph cannot follow it, so reading it is noted."""
 
-
-@frozen(kw_only=True)
-class Rows:
-    """One side of a batch: its images and what each shows."""
-
-    images: Tensor | None
-    """None on the source side of a recipe that has no source."""
-    text: Tensor
-    """Each row's index among the training target's distinct texts, or -1."""
-    tokens: Mapping[str, Tensor]
-    style: Tensor
-    widths: Tensor
-    """Each image's natural width. It is centred in the window, or cropped to it."""
-    noise: Tensor
-    encoders: Named[nn.Module]
-
-    def code(self, encoder: str) -> Tensor:
-        code: Tensor = self.encoders[encoder](self.tokens[encoder], self.noise)
-        return code
-
-    def lengths(self, encoder: str) -> Tensor:
-        return (self.tokens[encoder] != PADDING).sum(dim=1)
-
-    def known(self, encoder: str) -> Tensor:
-        """Which rows have a code. A loss must leave the others out."""
-        return self.lengths(encoder) > 0
-
-
-@frozen(kw_only=True)
-class Batch:
-    source: Rows
-    target: Rows
-    paired: int
-    mix: Tensor
-    """One uniform draw a row, for interpolating between real and fake."""
+    number: int = 1
+    was_read: bool = False
 
 
 class Pass(Memo):
-    """Values are computed on first use and cached, so that losses share forward passes.
+    """What a loss reads: one batch, going from the source to the target or the other way.
 
-    `source` is what the generator is given and `target` holds real images of what it should
-    make. The first `paired` rows of both show the same text.
+    Each value is computed when a loss first reads it, so losses share their forward passes. With a
+    reverse generator, a loss gets one `Pass` for each direction, and its two terms are added.
     """
 
-    def __init__(self, networks: Networks, batch: Batch, direction: str = "onward") -> None:
-        super().__init__()
-        self.networks, self.batch, self.direction = networks, batch, direction
-        onward = direction == "onward"
-        self.source = batch.source if onward else batch.target
-        self.target = batch.target if onward else batch.source
-        self.paired = batch.paired
-        self.wanted = evolve(self.source, style=self.target.style)
-        """What the fakes should show: the source's text in the target's style."""
-        self._updates_discriminators = False
+    source: Rows
+    """The rows that the generator is given."""
+    target: Rows
+    """Real rows of the kind that the generator should make."""
+    wanted: Rows
+    """What the fakes should show: the source's text in the target's style."""
+    paired: int
+    """How many rows at the start of `source` and `target` show the same text."""
+    direction: Direction
+    """`"forward"` from the recipe's source to its target, or `"reverse"`."""
 
-    def _write(
-        self, direction: str, image: Tensor | None, rows: Rows, main: bool = False
-    ) -> Output:
-        writer = self.networks.writer_for(direction)
-        encoder = self.networks.recipe.generator.options.encoder
-        inputs = image, rows.tokens[encoder] if encoder else None, rows.style, rows.noise
-        output: Output = writer(*inputs) if main else call_aside(writer, *inputs)
+    def __init__(
+        self,
+        networks: Networks,
+        batch: Batch,
+        direction: Direction = "forward",
+        step: Step | None = None,
+        output: Output | None = None,
+        penalised_heads: Collection[str] = (),
+    ) -> None:
+        super().__init__()
+        self._networks, self._batch, self._step = networks, batch, step or Step()
+        self._output, self._penalised_heads = output, penalised_heads
+        self.direction, self.paired = direction, batch.paired
+        sides = batch.source, batch.target
+        self.source, self.target = sides if direction == "forward" else sides[::-1]
+        self.wanted = evolve(self.source, style=self.target.style)
+
+    @property
+    def step(self) -> int:
+        """The number of this training step, from 1. It is the same after a run is continued."""
+        self._step.was_read = True
+        return self._step.number
+
+    def _request(self, image: Tensor | None, rows: Rows) -> Request:
+        encoder = self._networks.recipe.generator.options.encoder
+        tokens = rows.tokens[encoder] if encoder else None
+        return Request(image=image, tokens=tokens, style=rows.style, noise=rows.noise)
+
+    def _aside(self, direction: Direction, image: Tensor | None, rows: Rows) -> Output:
+        generator = self._networks.generator_for(direction)
+        output: Output = call_aside(generator, self._request(image, rows))
         return output
 
     @property
     def output(self) -> Output:
-        main = self.direction == "onward"
-        return self.cached(
-            "output", lambda: self._write(self.direction, self.source.images, self.wanted, main)
-        )
+        """The generator's whole answer to `source`, with its `extras`."""
+        if self._output is None:
+            # Running statistics follow a generator's own task. A shared one's task is forward.
+            generator = self._networks.generator_for(self.direction)
+            request = self._request(self.source.images, self.wanted)
+            borrowed = self.direction == "reverse" and generator is self._networks.generator
+            self._output = call_aside(generator, request) if borrowed else generator(request)
+        return self._output
 
     @property
     def fake(self) -> Tensor:
+        """The generated images."""
         return self.output.image
 
     @property
     def real(self) -> Tensor:
+        """Real images of the target."""
         assert self.target.images is not None
         return self.target.images
 
     @property
     def given(self) -> Tensor:
-        """The source images, for a loss that declares the need `source`."""
+        """The source images. A loss that reads them declares the need `"source"`."""
         assert self.source.images is not None
         return self.source.images
 
     @property
     def cycled(self) -> Tensor:
-        """The fakes translated back."""
-        back = "back" if self.direction == "onward" else "onward"
-        return self.cached("cycled", lambda: self._write(back, self.fake, self.source).image)
+        """The fakes translated back. A loss that reads them declares the need `"reverse"`."""
+        back: Direction = "reverse" if self.direction == "forward" else "forward"
+        return self.cached("cycled", lambda: self._aside(back, self.fake, self.source).image)
 
     @property
     def identity(self) -> Tensor:
-        """What the generator makes of real target images."""
-        return self.cached(
-            "identity", lambda: self._write(self.direction, self.real, self.target).image
-        )
+        """What the generator makes of the real target images."""
+        return self.cached("identity", lambda: self.generate(self.real, self.target).image)
 
-    def critic(self, head: str) -> Critic:
-        """The discriminator that carries this head, in this direction."""
-        return self.networks.critics[self.direction][self.networks.discriminator_of[head]]
+    @property
+    def generator(self) -> nn.Module:
+        """This direction's generator module. Run its parts with `call_aside`."""
+        return self._networks.generator_for(self.direction).generator
+
+    def generate(self, image: Tensor | None, rows: Rows | None = None) -> Output:
+        """Put any images through the generator. `rows` is `wanted` by default."""
+        return self._aside(self.direction, image, rows or self.wanted)
+
+    def generator_features(self, image: Tensor, rows: Rows | None = None) -> Sequence[Tensor]:
+        """The generator's feature maps of any images. Declare the need `"features"`."""
+        generator = self._networks.generator_for(self.direction)
+        features: Sequence[Tensor] = call_aside(
+            generator, self._request(image, rows or self.wanted), True
+        )
+        return features
+
+    def critic(self, head: str) -> nn.Module:
+        """The discriminator that carries this head, together with all its heads."""
+        return self._networks.critic(head, self.direction)
 
     def head_options(self, head: str) -> Head:
-        return self.networks.recipe.heads[self.networks.discriminator_of[head]][head].options
+        """The head's options, as the recipe gives them."""
+        return self._networks.recipe.head(head).options
 
-    def _shown(self, critic: Critic, image: Tensor) -> Tensor:
-        return torch.cat([image, self.given], dim=1) if critic.sees_source else image
-
-    def _penalty_pass(self, head: str) -> kernels.CriticOutputs:
-        critic = self.critic(head)
-        real, fake = self._shown(critic, self.real), self._shown(critic, self.fake)
+    def _calls(self, head: str) -> CriticCalls:
+        critic = self._networks.critic(head, self.direction)
         return self.cached(
-            ("penalty", head),
-            lambda: kernels.critic_with_gradient(
-                critic.trunk, critic.heads[head], real, fake, self.batch.mix, self.target
-            ),
+            critic,
+            lambda: CriticCalls(critic, self.source.images, self._batch.mix, self._penalised_heads),
         )
 
-    def critic_gradient(self, head: str) -> Tensor:
-        """The gradient of a head's score at a random point between each real and fake image."""
-        return self._penalty_pass(head).gradient
-
-    def _features(self, critic: Critic, real: bool) -> Tensor:
-        for head in self.networks.penalised_heads if self._updates_discriminators else ():
-            if self.critic(head) is critic:
-                shared = self._penalty_pass(head)
-                return shared.real_features if real else shared.fake_features
-        image = self.real if real else self.fake
-        return self.cached((critic, real), lambda: critic.features(self._shown(critic, image)))
-
-    def _judged(self, head: str, real: bool) -> Tensor:
-        critic, rows = self.critic(head), self.target if real else self.wanted
-        return self.cached(
-            (head, real), lambda: critic.output(head, self._features(critic, real), rows)
-        )
+    def _judged(self, head: str, side: str, rows: Rows) -> Tensor:
+        calls = self._calls(head)
+        if calls.penalised_head:
+            shared = calls.penalty(calls.penalised_head, self.real, self.fake, self.target)
+            features = shared.real_features if side == "real" else shared.fake_features
+        else:
+            features = calls.features(side, self.real if side == "real" else self.fake)
+        return calls.cached((head, side), lambda: calls.critic.output(head, features, rows))
 
     def on_real(self, head: str) -> Tensor:
-        return self._judged(head, real=True)
+        """A head's output for the real images."""
+        return self._judged(head, "real", self.target)
 
     def on_fake(self, head: str) -> Tensor:
-        return self._judged(head, real=False)
+        """A head's output for the generated images."""
+        return self._judged(head, "fake", self.wanted)
 
-    def detached(self) -> "Pass":
-        """The same pass for the discriminators' update, with its fakes cut from the generator."""
+    def discriminator_features(self, head: str, image: Tensor) -> Tensor:
+        """What the head's discriminator makes of any images, after its augmentations."""
+        return self._calls(head).critic.features(image, self.source.images)
+
+    def judge(self, head: str, image: Tensor, rows: Rows | None = None) -> Tensor:
+        """A head's output for any images. `rows` says what they show; by default, `target`."""
+        features = self.discriminator_features(head, image)
+        return self._calls(head).critic.output(head, features, rows or self.target)
+
+    def critic_gradient(self, head: str) -> Tensor:
+        """The gradient of a head's score at a random point between each real and fake image.
+
+        A loss that reads it should also define `penalised_head`, which saves two forward passes.
+        """
+        return self._calls(head).penalty(head, self.real, self.fake, self.target).gradient
+
+    def detached(self, penalised_heads: Collection[str] = ()) -> "Pass":
+        """The pass that `discriminator_term` gets. No gradient reaches the generator from it."""
         with torch.no_grad():
             output = self.output
         extras = {name: extra.detach() for name, extra in output.extras.items()}
-        detached = Pass(self.networks, self.batch, self.direction)
-        detached._cache["output"] = Output(output.image.detach(), extras)
-        detached._updates_discriminators = True
-        return detached
+        output = Output(output.image.detach(), extras)
+        return Pass(
+            self._networks, self._batch, self.direction, self._step, output, penalised_heads
+        )

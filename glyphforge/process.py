@@ -21,6 +21,10 @@ _OUT_OF_MEMORY = re.compile(
 )
 
 
+def is_out_of_memory(error: Exception) -> bool:
+    return isinstance(error, MemoryError) or bool(_OUT_OF_MEMORY.search(str(error)))
+
+
 def _expanded(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_expanded(each) for each in value]
@@ -65,7 +69,7 @@ def public_function(function: Callable[P, T]) -> Callable[P, T]:
             where = error.filename or "The system says"
             raise GlyphforgeError(f"{where}: {error.strerror or error}.") from error
         except (MemoryError, RuntimeError) as error:
-            if isinstance(error, RuntimeError) and not _OUT_OF_MEMORY.search(str(error)):
+            if not is_out_of_memory(error):
                 raise
         # Outside the handler, so that the error does not keep the failed step's tensors alive.
         raise GlyphforgeError(

@@ -1,7 +1,7 @@
 """Finding components through entry points. Nothing here imports torch or a component's code."""
 
 import importlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from importlib.metadata import entry_points
 from typing import Literal, get_args
@@ -12,10 +12,13 @@ from attrs import Factory, field, frozen, validators
 from glyphforge.errors import GlyphforgeError, choices
 
 GROUP = "glyphforge"
-Kind = Literal["dataset", "encoder", "generator", "discriminator", "head", "loss", "metric"]
+Kind = Literal[
+    "dataset", "encoder", "generator", "discriminator", "augmentation", "head", "loss", "metric"
+]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 hookimpl = pluggy.HookimplMarker(GROUP)
+"""Marks a plugin module's `glyphforge_components()` or `glyphforge_commands(app)`."""
 
 
 @frozen(kw_only=True)
@@ -45,6 +48,10 @@ class _Hooks:
         """The components that a plugin offers."""
         raise NotImplementedError
 
+    @pluggy.HookspecMarker(GROUP)
+    def glyphforge_commands(self, app: object) -> None:
+        """Add commands to `app`, the Typer application."""
+
 
 @frozen
 class Installed:
@@ -61,6 +68,8 @@ class Registry:
 
     installed: list[Installed] = Factory(list)
     broken: list[str] = Factory(list)
+    command_hooks: dict[str, Callable[..., object]] = Factory(dict)
+    """By plugin, its `glyphforge_commands`."""
 
     def find(self, kind: Kind, name: str) -> Installed:
         """The one component of this kind and name."""
@@ -78,6 +87,11 @@ class Registry:
             )
         return found[0]
 
+    def note_broken(self, plugin: str, error: Exception) -> None:
+        line = f"The plugin {plugin} is broken: {type(error).__name__}: {error}."
+        if line not in self.broken:
+            self.broken.append(line)
+
     def clashes(self) -> list[str]:
         """One line for each name that two components claim."""
         lines = []
@@ -89,13 +103,21 @@ class Registry:
         return list(dict.fromkeys(lines))
 
 
-def _components_of(plugin: object) -> list[Component]:
+def _hooks_of(plugin: object) -> pluggy.HookRelay:
     manager = pluggy.PluginManager(GROUP)
     manager.add_hookspecs(_Hooks)
     manager.register(plugin)
-    results = manager.hook.glyphforge_components()
-    if not results:
-        raise TypeError("it has no glyphforge_components() marked @glyphforge.hookimpl")
+    manager.check_pending()
+    if not manager.get_hookcallers(plugin):
+        raise TypeError(
+            "it has no glyphforge_components() or glyphforge_commands(app) "
+            "marked @glyphforge.hookimpl"
+        )
+    return manager.hook
+
+
+def _components_of(hooks: pluggy.HookRelay) -> list[Component]:
+    results = hooks.glyphforge_components()
     components = [component for result in results for component in result]
     if not all(isinstance(component, Component) for component in components):
         raise TypeError("glyphforge_components() must return glyphforge.Component objects")
@@ -109,11 +131,11 @@ def plugins() -> Registry:
     for point in sorted(entry_points(group=GROUP), key=lambda point: point.value):
         name, version = (point.dist.name, point.dist.version) if point.dist else (point.name, "")
         try:
-            components = _components_of(point.load())
+            components = _components_of(hooks := _hooks_of(point.load()))
         except Exception as error:  # third-party code may raise anything on import
-            registry.broken.append(
-                f"The plugin {point.value} of {name} is broken: {type(error).__name__}: {error}."
-            )
+            registry.note_broken(f"{point.value} of {name}", error)
         else:
             registry.installed.extend(Installed(each, name, version) for each in components)
+            if hooks.glyphforge_commands.get_hookimpls():
+                registry.command_hooks[f"{point.value} of {name}"] = hooks.glyphforge_commands
     return registry

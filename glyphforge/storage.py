@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -17,9 +17,19 @@ from glyphforge.files import replacing
 from glyphforge.frames import Placement
 from glyphforge.recipe.parsing import structure
 
+T = TypeVar("T")
 FORMAT_VERSION = 1
 # One key, since safetensors writes several in a random order and equal runs should be equal files.
 _METADATA_KEY = "glyphforge"
+EMA = "average."
+"""In a checkpoint, the prefix of the weights that the model file holds."""
+# How the format spells the parts of `Networks`.
+_SAVED_PREFIXES = {
+    "generator.": "writer.",
+    "reverse_generator.": "reverse_writer.",
+    "critics.forward.": "critics.onward.",
+    "critics.reverse.": "critics.back.",
+}
 _MOST_SCALED = 100
 _HEADER_TYPES = {
     "name": str,
@@ -37,6 +47,16 @@ _HEADER_TYPES = {
 
 class DamagedFile(GlyphforgeError):
     """A model or checkpoint is missing, cut short or not ours."""
+
+
+def saved_names(values: Mapping[str, T]) -> dict[str, T]:
+    """Values by the name of a tensor of `Networks`, under that tensor's name in a checkpoint."""
+
+    def saved(name: str) -> str:
+        prefix = next((prefix for prefix in _SAVED_PREFIXES if name.startswith(prefix)), "")
+        return _SAVED_PREFIXES.get(prefix, "") + name.removeprefix(prefix)
+
+    return {saved(name): value for name, value in values.items()}
 
 
 def save_tensors(path: Path, tensors: Mapping[str, Tensor], header: Mapping[str, Any]) -> None:

@@ -35,8 +35,8 @@ def hand_run(tmp_path_factory, word_folder):
 @torch.no_grad()
 def test_the_paper_recipe_has_the_layers_of_tables_2_and_3():
     recipe = load_recipe("paper/ligature-wgan-gp")
-    networks = Networks(recipe, recipe.context("اب"))
-    writer, critic = networks.writer, networks.critics["onward"]["critic"]
+    networks = Networks(recipe, recipe.context("اب"), {})
+    writer, critic = networks.generator, networks.critics["forward"]["critic"]
     assert writer.encoder.filters.shape == (2 + 8, 32, 8192)  # the letters, then the spare slots
     inputs = None, pad_tokens([[0, 1], [1]]), torch.zeros(2), torch.randn(2, 32)
     assert [shape[2:] for shape in conv_shapes(writer, lambda: writer(*inputs))] == [

@@ -17,12 +17,12 @@ from test_strokegan import conv_shapes
 from tiny import HANZI, TINY, tiny_trainer, write_folder
 
 import glyphforge
-from glyphforge import GlyphforgeError, Inputs, NotJudged, Output, Pass, load_recipe
+from glyphforge import GlyphforgeError, Inputs, NotJudged, Pass, load_recipe
 from glyphforge.corpus import load_corpus
 from glyphforge.evaluation.gathering import choose_references, gather_evidence
 from glyphforge.networks import Networks
 from glyphforge.reading.fonts import font_file
-from glyphforge.testing import check_component
+from glyphforge.testing import Workbench, check_component
 
 FEW = {"data.target.charset": "", "data.held_out": 0.25}
 
@@ -84,28 +84,29 @@ def first_pass(trainer):
 
 
 def test_constancy_is_zero_for_a_copy_and_leaves_running_statistics(glyph_folder):
-    p = first_pass(tiny_trainer(glyph_folder, recipe="zi2zi"))
-    output = p.output
-    before = [buffer.clone() for buffer in p.networks.writer.buffers()]
+    bench = Workbench("zi2zi", target=glyph_folder, settings=TINY)
+    p = bench.make_pass()
+    assert p.output
+    before = [buffer.clone() for buffer in p.generator.buffers()]
     assert Constancy().generator_term(p) > 0
-    torch.testing.assert_close(list(p.networks.writer.buffers()), before, rtol=0, atol=0)
-    p._cache["output"] = Output(p.given, output.extras)
-    assert Constancy().generator_term(p) == 0
+    torch.testing.assert_close(list(p.generator.buffers()), before, rtol=0, atol=0)
+    assert Constancy().generator_term(bench.make_pass(fake=p.given)) == 0
 
 
 def test_pixel_cross_entropy_of_an_undecided_image_is_log_2(glyph_folder):
-    p = first_pass(tiny_trainer(glyph_folder, recipe="ctt"))
-    p._cache["output"] = Output(p.real, {"logits": torch.zeros_like(p.real)})
+    bench = Workbench("ctt", target=glyph_folder, settings=TINY)
+    p = bench.make_pass(extras={"logits": torch.zeros(2, 1, 32, 32)})
     assert PixelCrossEntropy().generator_term(p) == pytest.approx(np.log(2))
 
 
 def test_the_category_loss_asks_for_the_targets_style(fonts):
-    p = first_pass(tiny_trainer(fonts, FEW | {"training.batch_size": 8}, "zi2zi"))
-    assert set(p.target.style.tolist()) == {0, 1}
-    sure = 50.0 * torch.nn.functional.one_hot(p.target.style)
-    p._cache |= {("category", True): sure, ("category", False): 50 - sure}
+    bench = Workbench("zi2zi", target=fonts, settings=TINY | FEW | {"training.batch_size": 8})
+    styles = bench.make_pass().target.style
+    assert set(styles.tolist()) == {0, 1}
+    sure = 50.0 * torch.nn.functional.one_hot(styles)
+    p = bench.make_pass(on_real={"category": sure}, on_fake={"category": 50 - sure})
     assert StyleCategory().generator_term(p) == pytest.approx(50)
-    assert StyleCategory().discriminator_term(p) == pytest.approx(25)
+    assert StyleCategory().discriminator_term(p.detached()) == pytest.approx(25)
 
 
 def test_zi2zi_learns_a_folder_of_fonts_as_styles(fonts, tmp_path):
@@ -114,7 +115,7 @@ def test_zi2zi_learns_a_folder_of_fonts_as_styles(fonts, tmp_path):
     model = glyphforge.load_model(run.folder)
     assert model.context.styles == ("kai", "黑体")
     with torch.no_grad():  # a few steps leave the styles' images within a grey of each other
-        model.writer.generator.styles.weight *= 1000
+        model.generator.generator.styles.weight *= 1000
     kai, sans = (next(model.draw("永", style=style)).ink for style in model.context.styles)
     assert not np.array_equal(kai, sans)
     corpus = load_corpus(load_recipe("zi2zi", target=fonts, settings=TINY | FEW))
@@ -162,8 +163,8 @@ def test_a_style_with_only_held_out_characters_is_left_out_of_scoring(tmp_path):
 def test_ctt_follows_the_style_too(fonts):
     trainer = tiny_trainer(fonts, FEW, "ctt")
     trainer.step()
-    p, writer = first_pass(trainer), trainer.networks.writer
-    kai, sans = (writer(p.given, None, torch.full((2,), style), p.source.noise) for style in (0, 1))
+    p = first_pass(trainer)
+    kai, sans = (p.generate(p.given, evolve(p.wanted, style=torch.full((2,), s))) for s in (0, 1))
     assert not kai.image.equal(sans.image)
 
 
@@ -179,5 +180,5 @@ def test_the_fonts_dataset_keeps_its_contract_and_names_its_problems(fonts, tmp_
 
 def test_the_discriminator_of_zi2zi_sees_the_pair():
     recipe = load_recipe("zi2zi")
-    critic = Networks(recipe, recipe.context()).critics["onward"]["main"]
+    critic = Networks(recipe, recipe.context(), {}).critics["forward"]["main"]
     assert critic.trunk[0].in_channels == 2

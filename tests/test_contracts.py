@@ -18,6 +18,7 @@ OPTIONS = {
     "ligature-critic": {"channels": 2},
     "filter-bank": {"width": 16, "constant": True},
     "code": {"encoder": "strokes"},
+    "patch-nce": {"patches": 8, "width": 4},
     "font": {"path": "bundled:noto-nastaliq-urdu", "charset": "urdu-317"},
     "distorted-font": {"path": "bundled:noto-nastaliq-urdu", "charset": "urdu-317", "samples": 1},
     "varied-font": {"path": "bundled:noto-naskh-arabic", "charset": "urdu-317"},
@@ -28,7 +29,12 @@ OPTIONS = {
 }
 ON_LIGATURES = {"ligature", "draft-warp", "exemplar", "font", "distorted-font"}
 ON_WORDS = {"reader", "diversity", "varied-font"}
-ON_BASELINES = {"constancy": "zi2zi", "style-category": "zi2zi", "pixel-cross-entropy": "ctt"}
+ON_BASELINES = {
+    "constancy": "zi2zi",
+    "style-category": "zi2zi",
+    "pixel-cross-entropy": "ctt",
+    "patch-nce": "cut",
+}
 # These need files of their own, or long training, and are checked beside the tests of those.
 CHECKED_ELSEWHERE = {"gnt", "pairs", "fonts", "fid", "kid", "cer"}
 BUILT_IN = [

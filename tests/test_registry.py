@@ -79,6 +79,39 @@ def test_a_broken_plugin_is_reported_and_the_rest_work(install, cli, module, sou
     assert f"{module} is broken" in err
 
 
+COMMANDS = """
+import glyphforge
+
+@glyphforge.hookimpl
+def glyphforge_commands(app):
+    @app.command({name!r})
+    def count(text: str):
+        "Count characters."
+        if not text:
+            raise glyphforge.GlyphforgeError("There is no text.")
+        print(len(text))
+    {then}
+"""
+
+
+def test_a_plugin_adds_a_command(install, cli):
+    install("counter", source=COMMANDS.format(name="count", then=""))
+    assert cli("count", "永和") == (0, "2\n", "")
+    assert cli("count", "") == (1, "", "Error: There is no text.\n")
+    assert "Count characters." in cli("--help")[1]
+    assert not glyphforge.plugins().broken
+
+
+@pytest.mark.parametrize(
+    ("name", "then", "reason"), [("encode", "", "exists already"), ("count", "1 / 0", "division")]
+)
+def test_a_faulty_command_hook_changes_no_command(install, cli, name, then, reason):
+    install(f"faulty_{name}", source=COMMANDS.format(name=name, then=then))
+    assert cli("encode", "stroke32", "一")[1].startswith("一\t1 0")
+    assert cli("count", "x")[0] == 2
+    assert reason in cli("plugins")[2]
+
+
 def test_every_builtin_loads_as_its_kind():
     for entry in glyphforge.plugins().installed:
         assert issubclass(entry.component.load(), getattr(glyphforge, entry.component.kind.title()))

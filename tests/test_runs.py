@@ -203,6 +203,6 @@ def test_the_learning_rate_falls_linearly_to_the_end():
 def test_the_model_is_the_average_and_not_the_live_generator(glyph_run):
     state = load_tensors(glyph_run / "checkpoint.safetensors")
     name = "generator.texture.output.weight"
-    saved = glyphforge.load_model(glyph_run).writer.state_dict()[name]
+    saved = glyphforge.load_model(glyph_run).generator.state_dict()[name]
     assert saved.equal(state[f"average.{name}"])
     assert not saved.equal(state[f"networks.writer.{name}"])

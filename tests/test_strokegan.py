@@ -27,9 +27,9 @@ def conv_shapes(module, call):
 @torch.no_grad()
 def test_the_paper_recipe_has_the_layers_of_tables_3_and_4():
     recipe = load_recipe("paper/strokegan")
-    networks = Networks(recipe, recipe.context())
+    networks = Networks(recipe, recipe.context(), {})
     image = torch.zeros(2, 3, 128, 128)
-    generator, critic = networks.writer.generator, networks.critics["onward"]["main"]
+    generator, critic = networks.generator.generator, networks.critics["forward"]["main"]
     inputs = Inputs(image=image, code=None, style=torch.zeros(2), noise=torch.zeros(2, 32))
     assert conv_shapes(generator, lambda: generator(inputs)) == [
         (7, 1, 64, 128, 128),
@@ -71,16 +71,16 @@ def test_equation_3_leaves_out_rows_without_a_code():
 def test_the_stroke_loss_alone_gives_the_generator_a_gradient(glyph_folder):
     trainer = tiny_trainer(glyph_folder, RESNET)
     p = Pass(trainer.networks, trainer.sampler.batch(0))
-    weights = list(trainer.networks.writer.parameters())
-    gradients = torch.autograd.grad(trainer.losses["stroke"].generator_term(p), weights)
+    weights = list(trainer.networks.generator.parameters())
+    gradients = torch.autograd.grad(trainer.objective.losses["stroke"].generator_term(p), weights)
     assert all(gradient.abs().sum() > 0 for gradient in gradients)
 
 
 def test_the_stroke_head_learns_from_real_glyphs_only(glyph_folder):
     trainer = tiny_trainer(glyph_folder)
     p = Pass(trainer.networks, trainer.sampler.batch(0))
-    term = trainer.losses["stroke"].discriminator_term(p)
-    weights = list(trainer.networks.writer.parameters())
+    term = trainer.objective.losses["stroke"].discriminator_term(p)
+    weights = list(trainer.networks.generator.parameters())
     assert set(torch.autograd.grad(term, weights, allow_unused=True)) == {None}
 
 
@@ -111,11 +111,13 @@ def test_losses_share_forward_passes(glyph_folder):
     networks = trainer.networks
     for way in networks.directions:
         for kind, module in [
-            ("G", networks.writer_for(way)),
+            ("G", networks.generator_for(way)),
             ("D", networks.critics[way]["main"].trunk),
         ]:
             module.register_forward_hook(
-                lambda m, given, _, k=kind: rows.update({k: len(given[0])})
+                lambda m, given, _, k=kind: rows.update(
+                    {k: len(getattr(given[0], "image", given[0]))}
+                )
             )
     trainer.step()
     assert rows == {"G": 4 * 2, "D": 6 * 2}

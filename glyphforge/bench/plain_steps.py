@@ -71,7 +71,7 @@ def strokegan_step(like: Trainer, style: Style) -> Callable[[], Results]:
         )
         for _ in ways
     )
-    plain.take_weights(generators, *map(networks.writer_for, ways))
+    plain.take_weights(generators, *map(networks.generator_for, ways))
     plain.take_weights(critics, networks.critics)
     players = _Players(generators, critics, like, style)
     first = Pass(networks, like.sampler.batch(0))
@@ -99,7 +99,7 @@ def strokegan_step(like: Trainer, style: Style) -> Callable[[], Results]:
         loss: Tensor = adversarial + stroke_weight * _stroke_error(strokes, code)
         return loss
 
-    def descend(player: str, losses: Iterable[Tensor]) -> None:
+    def update(player: str, losses: Iterable[Tensor]) -> None:
         torch.stack(list(losses)).sum().backward()
         players.step(player)
 
@@ -109,12 +109,12 @@ def strokegan_step(like: Trainer, style: Style) -> Callable[[], Results]:
             fakes = list(map(generate, generators, images))
             cycled = map(generate, generators[::-1], fakes)
             losses = list(map(generator_loss, critics, fakes, cycled, images, codes))
-        descend("generator", losses)
+        update("generator", losses)
         critics.requires_grad_(True)
         with style.autocast():
             detached = [fake.detach() for fake in fakes]
             losses = list(map(critic_loss, critics, images[::-1], detached, codes[::-1]))
-        descend("discriminator", losses)
+        update("discriminator", losses)
         return players.finish()
 
     return style.repeated(step)
@@ -130,12 +130,12 @@ def wgan_gp_iteration(loss: CriticLoss, like: Trainer, style: Style) -> Callable
         recipe["generator"]["channels"],
     )
     critic = plain.LigatureCritic(recipe["discriminators"]["critic"]["channels"])
-    plain.take_weights(generator, networks.encoders, networks.writer.generator)
+    plain.take_weights(generator, networks.encoders, networks.generator.generator)
     plain.take_weights(critic, networks.critics)
     players = _Players(nn.ModuleList([generator]), critic, like, style)
-    passes = [Pass(networks, like.sampler.batch(n)) for n in range(like.training.critic_steps)]
-    texts = [(p.source.tokens["letters"], p.source.noise.clone()) for p in passes]
-    reals = [(style.images(p.real), p.batch.mix.clone()) for p in passes]
+    batches = [like.sampler.batch(n) for n in range(like.training.critic_steps)]
+    texts = [(b.source.tokens["letters"], b.source.noise.clone()) for b in batches]
+    reals = [(style.images(Pass(networks, b).real), b.mix.clone()) for b in batches]
     real, mix = reals[0]
     critic_gradients = differentiated(loss, critic, style, (real, real.clone(), mix))
     generate, judge = style.function(generator), style.function(critic)

@@ -9,16 +9,11 @@ from typing import Annotated
 import typer
 
 from glyphforge.cli import bench, completing, evaluating, inspect_data, inspecting, making, sharing
+from glyphforge.cli.plugin_commands import add_plugin_commands
 from glyphforge.console import log, stderr
 from glyphforge.errors import GlyphforgeError
 
-app = typer.Typer(
-    help="Train GANs for writing systems from TOML recipes, and draw text with them.",
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for command in (
+_COMMANDS = (
     making.run,
     making.generate,
     completing.complete,
@@ -33,8 +28,7 @@ for command in (
     sharing.init,
     sharing.export,
     bench.bench,
-):
-    app.command()(command)
+)
 
 
 def _print_version(asked: bool) -> None:
@@ -43,7 +37,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     _: Annotated[
         bool,
@@ -55,6 +48,20 @@ def _options(
     pass
 
 
+def _application() -> typer.Typer:
+    app = typer.Typer(
+        help="Train GANs for writing systems from TOML recipes, and draw text with them.",
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback()(_options)
+    for command in _COMMANDS:
+        app.command()(command)
+    add_plugin_commands(app)
+    return app
+
+
 def main() -> None:
     # Hanzi must survive a locale that cannot spell them.
     for stream in (sys.stdout, sys.stderr):
@@ -63,7 +70,7 @@ def main() -> None:
     log.setLevel(logging.INFO)
     log.propagate = False
     try:
-        app(prog_name="glyphforge")
+        _application()(prog_name="glyphforge")
     except OSError as error:
         stderr.print(f"Error: {error.filename or 'the system says'}: {error.strerror or error}.")
         sys.exit(1)

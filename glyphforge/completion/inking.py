@@ -16,7 +16,7 @@ from glyphforge.fontbuild.faults import COMPARED_SIZE
 from glyphforge.frames import Ink
 from glyphforge.generation.model import Model
 from glyphforge.images import to_image, to_ink
-from glyphforge.networks import tokenize_all
+from glyphforge.networks import Request, tokenize_all
 from glyphforge.reading.fonts import Font
 
 _BATCH = 8
@@ -64,7 +64,7 @@ class Inker:
         )
         style = torch.zeros(_BATCH, dtype=torch.long, device=model.device)
         noise = torch.zeros(_BATCH, context.noise_size, device=model.device)
-        output = model.writer(image, tokens, style, noise)
+        output = model.generator(Request(image=image, tokens=tokens, style=style, noise=noise))
         painted, layout = (
             to_ink(each)[: len(characters)]
             for each in (output.image, output.extras.get("warped", image))

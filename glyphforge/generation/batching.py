@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from glyphforge.frames import Frame, Ink, canvas
 from glyphforge.images import to_image, to_ink
 from glyphforge.interfaces import Context
-from glyphforge.networks import Writer, pad_tokens
+from glyphforge.networks import ConditionedGenerator, Request, pad_tokens
 
 _PIXELS_A_BATCH = {"cpu": 2**15, "cuda": 2**20, "mps": 2**18}
 _WIDTH_STEP = 32
@@ -43,22 +43,32 @@ def _trimmed(ink: Ink, margin: int) -> Ink:
 
 @torch.no_grad()
 def _run(
-    writer: Writer, jobs: Sequence[Job], width: int, context: Context, device: torch.device
+    generator: ConditionedGenerator,
+    jobs: Sequence[Job],
+    width: int,
+    context: Context,
+    device: torch.device,
 ) -> Ink:
     sources = [job.source for job in jobs if job.source is not None]
     tokens = [job.tokens for job in jobs if job.tokens is not None]
     image = torch.from_numpy(canvas(sources, width)).to(device) if sources else None
-    output = writer(
-        None if image is None else to_image(image, context.channels),
-        pad_tokens(tokens).to(device) if tokens else None,
-        torch.tensor([job.style for job in jobs], device=device),
-        torch.from_numpy(np.stack([job.noise for job in jobs])).to(device),
+    output = generator(
+        Request(
+            image=None if image is None else to_image(image, context.channels),
+            tokens=pad_tokens(tokens).to(device) if tokens else None,
+            style=torch.tensor([job.style for job in jobs], device=device),
+            noise=torch.from_numpy(np.stack([job.noise for job in jobs])).to(device),
+        )
     )
     return to_ink(output.image)
 
 
 def run_jobs(
-    writer: Writer, jobs: Sequence[Job], context: Context, frame: Frame, device: torch.device
+    generator: ConditionedGenerator,
+    jobs: Sequence[Job],
+    context: Context,
+    frame: Frame,
+    device: torch.device,
 ) -> list[Ink]:
     """One image a job, in order."""
     by_width: dict[int, list[int]] = {}
@@ -71,6 +81,6 @@ def run_jobs(
             batch = indices[start : start + size]
             # Convolutions round differently at other batch sizes, so every batch is full.
             full = [jobs[index] for index in batch + batch[:1] * (size - len(batch))]
-            inks.update(zip(batch, _run(writer, full, width, context, device), strict=False))
+            inks.update(zip(batch, _run(generator, full, width, context, device), strict=False))
     ordered = [inks[index] for index in range(len(jobs))]
     return [_trimmed(ink, frame.margin) for ink in ordered] if frame.unit == "word" else ordered

@@ -16,7 +16,7 @@ from glyphforge.frames import Ink, Placement
 from glyphforge.generation.batching import Job, run_jobs
 from glyphforge.images import Images
 from glyphforge.interfaces import ImageSource
-from glyphforge.networks import Writer
+from glyphforge.networks import ConditionedGenerator
 from glyphforge.recipe.schema import Recipe
 from glyphforge.text.arabic import ligatures
 from glyphforge.text.items import MAX_TEXT_LENGTH, normalize, split_items
@@ -39,9 +39,13 @@ class Model:
     """A generator with what it needs to draw any text that it can."""
 
     def __init__(
-        self, recipe: Recipe, header: Mapping[str, Any], writer: Writer, device: torch.device
+        self,
+        recipe: Recipe,
+        header: Mapping[str, Any],
+        generator: ConditionedGenerator,
+        device: torch.device,
     ) -> None:
-        self.recipe, self.header, self.writer, self.device = recipe, header, writer, device
+        self.recipe, self.header, self.generator, self.device = recipe, header, generator, device
         self.context = recipe.context(header["alphabet"], header["styles"])
         self.frame = recipe.data.frame(Placement(**header["placement"]))
         trained = header["trained_texts"]
@@ -175,7 +179,7 @@ class Model:
     def _results(self, jobs: Iterator[tuple[Drawn, Job | None]]) -> Iterator[Drawn]:
         while chunk := list(islice(jobs, _CHUNK)):
             runnable = [job for _, job in chunk if job]
-            inks = iter(run_jobs(self.writer, runnable, self.context, self.frame, self.device))
+            inks = iter(run_jobs(self.generator, runnable, self.context, self.frame, self.device))
             yield from (evolve(drawn, ink=next(inks)) if job else drawn for drawn, job in chunk)
 
     def style_index(self, style: str | None) -> int | None:

@@ -17,13 +17,11 @@ from glyphforge.errors import GlyphforgeError
 from glyphforge.generation.model import Model
 from glyphforge.generation.saved_recipe import saved_recipe
 from glyphforge.local_files import digests, shareable_table
-from glyphforge.networks import build_encoders, build_writer
+from glyphforge.networks import build_encoders, build_generator
 from glyphforge.process import public_function
 from glyphforge.recipe.schema import Recipe
-from glyphforge.storage import DamagedFile, load_header, load_weights
+from glyphforge.storage import EMA, DamagedFile, load_header, load_weights
 from glyphforge.training.folder import CHECKPOINT, MODEL
-
-_AVERAGE = "average."
 
 
 def model_header(corpus: Corpus) -> dict[str, Any]:
@@ -39,6 +37,7 @@ def model_header(corpus: Corpus) -> dict[str, Any]:
         "placement": asdict(corpus.placement),
         # Without a source to copy from, a model knows only the texts it has seen.
         "trained_texts": None if recipe.source else list(corpus.target.rows_by_text()),
+        "token_counts": corpus.token_counts(),
         "plugins": {each.distribution: each.version for each in installed},
         "data": corpus.fingerprint(),
     }
@@ -76,11 +75,11 @@ def read_model(run: str | Path) -> SavedModel:
         if file.name == MODEL:
             with suppress(DamagedFile):
                 spare = file.with_name(CHECKPOINT)
-                saved = SavedModel(spare, load_header(spare), load_weights(spare, _AVERAGE))
+                saved = SavedModel(spare, load_header(spare), load_weights(spare, EMA))
                 log.warning("%s is missing or damaged, so %s is read instead.", file, spare.name)
                 return saved
         raise damage
-    if any(name.startswith(_AVERAGE) for name in saved.weights):
+    if any(name.startswith(EMA) for name in saved.weights):
         raise GlyphforgeError(f"{file} is a checkpoint. Give the run's folder or its {MODEL}.")
     return saved
 
@@ -115,9 +114,9 @@ def open_model(saved: SavedModel, recipe: Recipe, device: str) -> Model:
     context = recipe.context(header["alphabet"], header["styles"])
     try:
         with torch.random.fork_rng([]), _NoLargerThan(saved.weights):
-            encoders, context = build_encoders(recipe, context)
-            writer = build_writer(recipe, context, encoders)
-        writer.load_state_dict(saved.weights)
+            encoders, context = build_encoders(recipe, context, header.get("token_counts", {}))
+            generator = build_generator(recipe, context, encoders)
+        generator.load_state_dict(saved.weights)
     except (RuntimeError, TypeError, OverflowError) as error:
         versions = ", ".join(" ".join(each) for each in header["plugins"].items())
         raise GlyphforgeError(
@@ -125,8 +124,8 @@ def open_model(saved: SavedModel, recipe: Recipe, device: str) -> Model:
             f"The file is damaged, or needs what it was saved by: {versions}."
         ) from error
     chosen = choose_device(device)
-    writer.to(chosen, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    return Model(recipe, header, writer.requires_grad_(False).eval(), chosen)
+    generator.to(chosen, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return Model(recipe, header, generator.requires_grad_(False).eval(), chosen)
 
 
 @public_function

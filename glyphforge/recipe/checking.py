@@ -26,7 +26,20 @@ def _unmet_needs(recipe: Recipe) -> dict[str, str]:
         unmet["reverse"] = 'a way back: set generator.reverse to "separate" or "shared"'
     if not recipe.paired_rows:
         unmet["pairs"] = "paired rows: set data.paired above 0"
+    if not recipe.generator.options.has_features:
+        unmet["features"] = f"feature maps, which the {recipe.generator.use} generator lacks"
     return unmet
+
+
+def _wrong_heads(path: str, loss: Loss, recipe: Recipe) -> Iterator[str]:
+    heads = {name: head for group in recipe.heads.values() for name, head in group.items()}
+    for key, option in option_fields(type(loss)).items():
+        head = heads.get(getattr(loss, key)) if required_type(option.type) is HeadName else None
+        if head and loss.reads and head.options.gives not in (None, loss.reads):
+            yield (
+                f"{path}.{key} must name a head that gives a {loss.reads}, and the {head.use} "
+                f"head {getattr(loss, key)!r} gives a {head.options.gives}."
+            )
 
 
 def component_problems(recipe: Recipe) -> Iterator[str]:
@@ -48,7 +61,10 @@ def component_problems(recipe: Recipe) -> Iterator[str]:
         if isinstance(options, Loss) and not options.weight:
             continue
         yield from (f"{path} needs {unmet[need]}." for need in options.needs if need in unmet)
-        for extra in options.reads_extras if isinstance(options, Loss) else ():
+        if not isinstance(options, Loss):
+            continue
+        yield from _wrong_heads(path, options, recipe)
+        for extra in options.reads_extras:
             if extra not in generator.extras:
                 yield f"{path} reads {extra!r}, which the {recipe.generator.use} generator lacks."
 
@@ -58,7 +74,7 @@ def training_problems(recipe: Recipe) -> Iterator[str]:
     data = recipe.data
     if not recipe.target:
         yield "data.target is missing. Pass --target with a font or a folder of images."
-    if not any(loss.options.weight for loss in recipe.losses.values()):
+    if not recipe.active_losses:
         yield "losses has no loss with a weight above 0."
     if recipe.generator.options.reverse != "none" and not recipe.source:
         yield "generator.reverse needs source images: add data.source."

@@ -1,6 +1,7 @@
 """From TOML tables to typed options, naming every mistake by its path."""
 
 import inspect
+import json
 import math
 import re
 import sys
@@ -12,9 +13,10 @@ from typing import Any, Literal, TypeVar, Union, get_args, get_origin
 
 import attrs
 import cattrs
+import tomli_w
 
 from glyphforge.errors import GlyphforgeError, choices
-from glyphforge.interfaces import BASES, FilePath
+from glyphforge.interfaces import BASES
 from glyphforge.recipe.schema import (
     Chosen,
     Data,
@@ -22,7 +24,9 @@ from glyphforge.recipe.schema import (
     Table,
     Training,
     is_bundled,
+    is_path,
     option_fields,
+    table_of,
 )
 from glyphforge.registry import Component, Kind, plugins
 
@@ -80,6 +84,8 @@ def describe_type(annotation: Any) -> str:
     if get_origin(annotation) in (tuple, list):
         count = f" of {len(arguments)}" if len(arguments) > 1 and ... not in arguments else ""
         return f"a list{count}, each {describe_type(arguments[0])}"
+    if is_path(annotation):
+        return "a path"
     annotation = getattr(annotation, "__supertype__", annotation)
     return _TYPE_NAMES.get(annotation, getattr(annotation, "__name__", str(annotation)))
 
@@ -92,6 +98,17 @@ def _importing_from(*folders: Path) -> Iterator[None]:
         yield
     finally:
         sys.path[:] = before
+
+
+def unsavable_option(options: object) -> str | None:
+    """The first option that could not go into a model's header and a recipe file."""
+    for key, value in table_of(options).items():
+        try:
+            json.dumps(value)
+            tomli_w.dumps({key: value})
+        except TypeError:
+            return key
+    return None
 
 
 class Parser:
@@ -118,8 +135,8 @@ class Parser:
         except Exception:  # cattrs raises many types
             self.problems.append(f"{path} must be {describe_type(wanted)}, not {value!r}.")
             return None
-        if wanted is FilePath and not is_bundled(typed):
-            typed = str((self.folder / Path(typed).expanduser()).resolve())
+        if is_path(wanted) and not is_bundled(typed):
+            typed = wanted(str((self.folder / Path(typed).expanduser()).resolve()))
         try:
             if option.validator:
                 option.validator(None, option, typed)
@@ -184,8 +201,10 @@ class Parser:
         except GlyphforgeError as error:
             self.problems.append(f"{path}.use: {error}")
             return None
-        also = ("use", "heads") if kind == "discriminator" else ("use",)
+        also = ("use", "heads", "augmentations") if kind == "discriminator" else ("use",)
         options = self.options(cls, table, path, also)
+        if options is not None and (key := unsavable_option(options)):
+            self.problems.append(f"{path}.{key} has a type that a recipe file cannot hold.")
         return None if options is None else Chosen(use, options, installed)
 
     def group(self, kind: Kind, value: object, path: str) -> dict[str, Chosen[Any]]:
@@ -208,11 +227,13 @@ class Parser:
             if side in data_table
         }
         data = self.options(Data, data_table, "data", also=("source", "target"))
-        trunks, heads = {}, {}
+        trunks, heads, augmentations = {}, {}, {}
         for key, value in self._table(table.get("discriminators", {}), "discriminators").items():
             path = f"discriminators.{key}"
             trunks[key] = self._table(value, path)
             heads[key] = self.group("head", trunks[key].pop("heads", {}), f"{path}.heads")
+            given = trunks[key].pop("augmentations", {})
+            augmentations[key] = self.group("augmentation", given, f"{path}.augmentations")
         discriminators = self.group("discriminator", trunks, "discriminators")
         encoders = self.group("encoder", table.get("encoders", {}), "encoders")
         generator = self.component("generator", table.get("generator", {}), "generator")
@@ -232,6 +253,7 @@ class Parser:
             encoders=encoders,
             discriminators=discriminators,
             heads=heads,
+            augmentations=augmentations,
             losses=losses,
             metrics=metrics,
         )

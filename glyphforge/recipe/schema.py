@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any, Generic, Literal, TypeVar
 
 import attrs
+import cattrs
 from attrs import Factory, field, frozen
 from attrs.validators import and_, deep_iterable, ge, gt, le, lt, optional
 
 from glyphforge.errors import GlyphforgeError
 from glyphforge.frames import Frame, Placement, Unit
 from glyphforge.interfaces import (
+    Augmentation,
     Context,
     Dataset,
     Discriminator,
@@ -29,6 +31,8 @@ from glyphforge.text.items import check_language
 
 AUTO = "auto"
 MAX_SEED = 2**63 - 1
+_plain = cattrs.Converter()
+_plain.register_unstructure_hook(tuple, lambda values: list(map(_plain.unstructure, values)))
 Table = dict[str, Any]
 OptionsT = TypeVar("OptionsT", bound=Options, covariant=True)
 
@@ -52,6 +56,10 @@ def flatten(table: Table, prefix: str = "") -> Iterator[tuple[str, object]]:
             yield from flatten(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value
+
+
+def is_path(annotation: object) -> bool:
+    return annotation in (FilePath, FilePath | None, Path, Path | None)
 
 
 def is_bundled(path: object) -> bool:
@@ -145,11 +153,7 @@ def option_fields(cls: type) -> dict[str, "attrs.Attribute[Any]"]:
 def table_of(options: object) -> Table:
     """Options as TOML can hold them, which has no null."""
     values = {name: getattr(options, name) for name in option_fields(type(options))}
-    return {
-        name: list(value) if isinstance(value, tuple) else value
-        for name, value in values.items()
-        if value is not None
-    }
+    return {name: _plain.unstructure(value) for name, value in values.items() if value is not None}
 
 
 def _tables(chosen: Mapping[str, Chosen[Options]]) -> Table:
@@ -171,6 +175,8 @@ class Recipe:
     discriminators: dict[str, Chosen[Discriminator]] = Factory(dict)
     heads: dict[str, dict[str, Chosen[Head]]] = Factory(dict)
     """By discriminator, then by name."""
+    augmentations: dict[str, dict[str, Chosen[Augmentation]]] = Factory(dict)
+    """Likewise, in the order in which they are applied."""
     losses: dict[str, Chosen[Loss]] = Factory(dict)
     metrics: dict[str, Chosen[Metric]] = Factory(dict)
 
@@ -178,6 +184,21 @@ class Recipe:
     def datasets(self) -> dict[str, Chosen[Dataset]]:
         sides = {"source": self.source, "target": self.target}
         return {side: chosen for side, chosen in sides.items() if chosen}
+
+    @property
+    def active_losses(self) -> dict[str, Loss]:
+        return {name: each.options for name, each in self.losses.items() if each.options.weight}
+
+    def penalised_heads(self) -> list[str]:
+        return [head for loss in self.active_losses.values() if (head := loss.penalised_head())]
+
+    def head(self, name: str) -> Chosen[Head]:
+        return next(group[name] for group in self.heads.values() if name in group)
+
+    def _groups_of(self, discriminator: str) -> dict[str, Mapping[str, Chosen[Options]]]:
+        augmentations = self.augmentations.get(discriminator)
+        others = {"augmentations": augmentations} if augmentations else {}
+        return {"heads": self.heads[discriminator], **others}
 
     @property
     def paired_rows(self) -> int:
@@ -201,7 +222,11 @@ class Recipe:
             "data": self.datasets,
             "encoders": self.encoders,
             "discriminators": self.discriminators,
-            **{f"discriminators.{name}.heads": heads for name, heads in self.heads.items()},
+            **{
+                f"discriminators.{name}.{key}": group
+                for name in self.discriminators
+                for key, group in self._groups_of(name).items()
+            },
             "losses": self.losses,
             "metrics": self.metrics,
         }
@@ -216,7 +241,7 @@ class Recipe:
             f"{path}.{name}": Path(value)
             for path, chosen in self.components()
             for name, option in option_fields(type(chosen.options)).items()
-            if option.type in (FilePath, FilePath | None)
+            if is_path(option.type)
             and (value := getattr(chosen.options, name))
             and not is_bundled(value)
         }
@@ -228,7 +253,7 @@ class Recipe:
             "encoders": _tables(self.encoders),
             "generator": self.generator.table(),
             "discriminators": {
-                name: chosen.table() | {"heads": _tables(self.heads[name])}
+                name: chosen.table() | {k: _tables(g) for k, g in self._groups_of(name).items()}
                 for name, chosen in self.discriminators.items()
             },
             "losses": _tables(self.losses),

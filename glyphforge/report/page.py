@@ -24,15 +24,16 @@ def _loss_curves(logged: Sequence[Mapping[str, float]]) -> str:
     from matplotlib.figure import Figure  # slow to import, and needed only now
 
     # A panel each, since the terms differ by orders of magnitude.
-    names = [name for name in logged[0] if name != "step"]
+    names = list(dict.fromkeys(name for line in logged for name in line if name != "step"))
     rows = math.ceil(len(names) / _PANELS_A_ROW)
     figure = Figure(figsize=(11, 1.7 * rows), layout="constrained")
-    groups = np.array_split(np.arange(len(logged)), min(len(logged), _MOST_POINTS))
     for index, name in enumerate(names, start=1):
         axes = figure.add_subplot(rows, _PANELS_A_ROW, index)
-        points = np.array([(line["step"], line.get(name, np.nan)) for line in logged])
-        means = np.array([points[group].mean(axis=0) for group in groups])
-        axes.plot(*means.T, color="C0" if name.startswith("generator/") else "C1", linewidth=1.2)
+        points = np.array([(line["step"], line[name]) for line in logged if name in line])
+        groups = np.array_split(points, min(len(points), _MOST_POINTS))
+        means = np.array([group.mean(axis=0) for group in groups])
+        colour = "C0" if name.startswith("generator/") else "C1"
+        axes.plot(*means.T, color=colour, linewidth=1.2, marker="." if len(means) == 1 else "")
         axes.set_title(name, fontsize="medium")
         axes.tick_params(labelsize="small")
         axes.yaxis.set_major_formatter("{x:g}")

@@ -3,7 +3,6 @@
 Every warm-up is a real training step, and recording runs nothing, so no step is lost or repeated.
 """
 
-import traceback
 from collections.abc import Mapping
 from typing import Protocol
 
@@ -14,7 +13,7 @@ from glyphforge import kernels
 from glyphforge.console import log
 from glyphforge.recipe.schema import Recipe
 from glyphforge.training.cuda_graph import CudaGraph
-from glyphforge.training.hazards import Watcher, blame
+from glyphforge.training.hazards import Watcher, origin
 
 Terms = dict[str, Tensor]
 
@@ -37,7 +36,10 @@ def declared_obstacle(recipe: Recipe) -> str | None:
         and not path.startswith(("data.", "metrics."))
         and not (path.startswith("losses.") and getattr(chosen.options, "weight", 1) == 0)
     ]
-    return f"capturable is False in {' and '.join(paths)}" if paths else None
+    if paths:
+        return f"capturable is False in {' and '.join(paths)}"
+    lazy = [f"losses.{name}" for name, loss in recipe.active_losses.items() if loss.every > 1]
+    return f"every is above 1 in {' and '.join(lazy)}" if lazy else None
 
 
 class Capture:
@@ -67,7 +69,7 @@ class Capture:
         with self._watcher.iteration(trainer.state):
             terms = trainer.iterate()
         if self._watcher.hazard:
-            self._give_up(self._watcher.hazard)
+            self.give_up(self._watcher.hazard)
         return terms
 
     def _use(self, graph: CudaGraph, trainer: Iterating) -> Terms:
@@ -85,10 +87,10 @@ class Capture:
             self._recorded = graph.record(trainer.iterate)
         except Exception as error:  # A real fault comes back when the iteration is launched.
             trainer.abandon_iteration()
-            where = blame(list(traceback.walk_tb(error.__traceback__))[::-1])
-            reason = str(error).partition("\n")[0].rstrip(".") or type(error).__name__
-            self._give_up(f"{where} failed under capture: {reason}")
+            where, reason = origin(error.__cause__ or error)
+            self.give_up(f"{where} failed under capture: {reason}")
 
-    def _give_up(self, obstacle: str) -> None:
-        self.obstacle = obstacle
-        log.warning("Training goes on without a CUDA graph, which is slower: %s.", obstacle)
+    def give_up(self, obstacle: str) -> None:
+        if self.graph and not self.obstacle:
+            self.obstacle = obstacle
+            log.warning("Training goes on without a CUDA graph, which is slower: %s.", obstacle)

@@ -1,7 +1,5 @@
 """A run's folder: who may write to it, and whether a command continues what it holds."""
 
-import hashlib
-import inspect
 import json
 import shutil
 from collections.abc import Iterator, Mapping
@@ -29,6 +27,8 @@ _MAY_CHANGE = (
     "data.target.path",
     "data.source.text_file",
     "data.target.text_file",
+    "data.source.encoding",
+    "data.target.encoding",
     "metrics.",
 )
 
@@ -124,20 +124,6 @@ class RunFolder:
         return None
 
 
-def code_fingerprints(recipe: Recipe) -> dict[str, str]:
-    """A hash of each third-party component's module. The format version covers our own."""
-    hashes = {}
-    for path, chosen in recipe.components():
-        ours = chosen.installed and chosen.installed.distribution == "glyphforge"
-        if not ours and not path.startswith("metrics."):
-            try:
-                code = Path(inspect.getfile(type(chosen.options))).read_bytes()
-            except (OSError, TypeError):  # defined in a notebook or at the prompt
-                code = b""
-            hashes[path] = hashlib.sha256(code).hexdigest()
-    return hashes
-
-
 def defining_settings(table: Table) -> Table:
     """By dotted path, the settings of a recipe that decide what it learns."""
     free = tuple(key for key in _MAY_CHANGE if key != "training.steps")
@@ -174,8 +160,10 @@ def require_same_run(
     if not changes and saved["data"] != asked["data"]:
         changes.append("its training data has changed")
     if not changes:
-        edited = [path for path, code in asked["code"].items() if saved["code"].get(path) != code]
-        changes += [f"the code of {path} has changed" for path in edited]
+        edited = [key for key, code in saved["code"].items() if asked["code"].get(key) != code]
+        changes += [
+            f"the code of {key.replace(':', ' in the module ')} has changed" for key in edited
+        ]
     if changes:
         raise GlyphforgeError(
             f"{folder} holds a different run: {'; '.join(changes)}. Choose another --out."

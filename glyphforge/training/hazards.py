@@ -29,6 +29,12 @@ def blame(frames: Sequence[tuple[FrameType, int]]) -> str:
     return "the backward pass"
 
 
+def origin(error: BaseException) -> tuple[str, str]:
+    """Where outside PyTorch an error arose, and its first line."""
+    where = blame(list(traceback.walk_tb(error.__traceback__))[::-1])
+    return where, str(error).partition("\n")[0].rstrip(".") or type(error).__name__
+
+
 def _waits(op: Any, args: Sequence[Any], options: Mapping[str, Any]) -> bool:
     if op.overloadpacket in _INDEXING:
         return any(index is not None and index.dtype == torch.bool for index in args[1])

@@ -77,11 +77,18 @@ class Loop:
         )
 
     def _read(self, terms: Mapping[str, Tensor]) -> dict[str, float]:
-        values = dict(zip(terms, torch.stack(list(terms.values())).tolist(), strict=True))
+        read = torch.stack(list(terms.values())).tolist() if terms else []
+        values = dict(zip(terms, read, strict=True))
         for name, value in values.items():
             if not math.isfinite(value):
                 raise self._diverged(f"the loss {name}")
         return {name: float(f"{value:.5g}") for name, value in values.items()}
+
+    def _is_logged(self, step: int) -> bool:
+        """A loss that skips steps is logged at its last turn before each regular line."""
+        until_regular = -step % self.trainer.training.log_every
+        intervals = {1, *(loss.every for loss in self.corpus.recipe.active_losses.values())}
+        return step == 1 or any(step % n == 0 and until_regular < n for n in intervals)
 
     def _log(self, step: int, values: Mapping[str, float], board: Board | None) -> None:
         self.folder.log({"step": step, **values})
@@ -102,7 +109,7 @@ class Loop:
         save_tensors(self.folder.checkpoint, state, header)
         if step != self.saved_step:
             self.folder.retire_export(self.saved_step)
-        save_tensors(self.folder.model, self.model.writer.state_dict(), header)
+        save_tensors(self.folder.model, self.model.generator.state_dict(), header)
         self.saved_step = step
 
     def run(self, board: Board | None) -> None:
@@ -117,7 +124,7 @@ class Loop:
                 terms = trainer.step()
                 step, last = trainer.steps_done, trainer.steps_done == training.steps
                 advance()
-                if step % training.log_every == 0 or step == 1 or last:
+                if self._is_logged(step) or last:
                     self._log(step, self._read(terms), board)
                 if step % preview_every == 0 or last:
                     self._preview(step, board)

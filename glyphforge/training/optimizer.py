@@ -40,7 +40,7 @@ class Optimizer:
     def scale_rate(self, factor: float) -> None:
         self.rate.fill_(self.base_rate * factor)
 
-    def descend(self, loss: Tensor) -> None:
+    def step(self, loss: Tensor) -> None:
         """Take one step down the loss."""
         loss.backward(inputs=list(self.parameters.values()))
         reached = {name: p for name, p in self.parameters.items() if p.grad is not None}

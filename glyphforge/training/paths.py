@@ -12,8 +12,8 @@ def describe_paths(trainer: Trainer) -> str:
     if trainer.ranks.count > 1:
         parts.append(f"Ranks: {trainer.ranks.count}")
     parts.append(f"Kernels: {kernels.backend(device)}")
-    for head in networks.penalised_heads:
-        critic = networks.critics["onward"][networks.discriminator_of[head]]
+    for head in networks.recipe.penalised_heads():
+        critic = networks.critic(head)
         parts.append(f"Gradient penalty: {kernels.penalty_path(critic.trunk, critic.heads[head])}")
     if (capture := trainer.capture).graph:
         taken = "yes" if capture.replaying else f"after {WARM_UPS} steps"

@@ -19,13 +19,14 @@ from glyphforge.files import write_text
 from glyphforge.generation.model import Model
 from glyphforge.generation.saved import model_header
 from glyphforge.local_files import record_paths, without_paths
+from glyphforge.plugin_code import code_fingerprints
 from glyphforge.process import public_function
 from glyphforge.recipe.loading import load_recipe
 from glyphforge.report.page import report_page
 from glyphforge.storage import DamagedFile, load_header, load_weights, save_tensors
 from glyphforge.text.labels import is_text
 from glyphforge.training.board import Board, require_tensorboard
-from glyphforge.training.folder import RunFolder, code_fingerprints, is_up_to_date, require_same_run
+from glyphforge.training.folder import RunFolder, is_up_to_date, require_same_run
 from glyphforge.training.loop import Loop, follow
 from glyphforge.training.paths import describe_paths
 from glyphforge.training.ranks import Ranks, joined
@@ -124,9 +125,9 @@ def _finish(
     record_paths(folder.path, recipe)
     trainer = Trainer(corpus, device, ranks)
     _introduce(corpus, trainer)
-    model = Model(recipe, header, trainer.average, device)
+    model = Model(recipe, header, trainer.ema, device)
     if only_report := finished and state is None:  # a report needs no checkpoint
-        trainer.average.load_state_dict(weights := load_weights(folder.model))
+        trainer.ema.load_state_dict(weights := load_weights(folder.model))
         save_tensors(folder.model, weights, header | {"step": steps})
         trainer.steps_done = steps
         ranks.first_ranks(None)

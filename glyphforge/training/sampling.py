@@ -11,7 +11,7 @@ from torch import Tensor
 from glyphforge.corpus import Corpus
 from glyphforge.images import Images, to_image
 from glyphforge.networks import Networks, tokenize_all
-from glyphforge.passes import Batch, Rows
+from glyphforge.rows import Batch, Rows
 from glyphforge.training.ranks import ALONE, Ranks
 
 
@@ -38,7 +38,9 @@ class _Side:
         self.style = torch.tensor([styles.get(s or "", 0) for s in images.styles], device=device)
         self.tokens, self.unsupported = {}, {}
         for name, encoder in networks.recipe.encoders.items():
-            tokens, self.unsupported[name] = tokenize_all(encoder.options, images.texts, context)
+            tokens, self.unsupported[name] = tokenize_all(
+                encoder.options, images.texts, context, networks.token_counts[name]
+            )
             self.tokens[name] = tokens.to(device)
 
     def _windows(self, rows: Tensor, position: Tensor) -> Tensor:

@@ -2,26 +2,27 @@
 
 import copy
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from glyphforge.corpus import Corpus
+from glyphforge.critics import require_honest_linearity
 from glyphforge.devices import choose_precision, seed_torch
 from glyphforge.errors import GlyphforgeError
+from glyphforge.interfaces import Player
 from glyphforge.kernels import rearrange_convolutions
 from glyphforge.networks import Networks
-from glyphforge.passes import Pass
+from glyphforge.passes import Pass, Step
 from glyphforge.recipe.schema import Training
+from glyphforge.storage import EMA, saved_names
 from glyphforge.training.capture import Capture, declared_obstacle
 from glyphforge.training.cuda_graph import CudaGraph
+from glyphforge.training.objective import Objective
 from glyphforge.training.optimizer import Optimizer
 from glyphforge.training.ranks import ALONE, Ranks
 from glyphforge.training.sampling import Sampler
-
-Player = Literal["generator", "discriminator"]
 
 
 def learning_rate_factor(step: int, training: Training) -> float:
@@ -37,12 +38,7 @@ def _seed_step(seed: int, step: int, device: torch.device, rank: int = 0) -> Non
 
 
 def _prefixed(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    return {f"{prefix}.{name}": tensor for name, tensor in tensors.items()}
-
-
-def _under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    start = f"{prefix}."
-    return {k.removeprefix(start): v for k, v in tensors.items() if k.startswith(start)}
+    return {prefix + name: tensor for name, tensor in tensors.items()}
 
 
 def _set_trainable(parameters: Iterable[nn.Parameter], trainable: bool) -> None:
@@ -51,54 +47,62 @@ def _set_trainable(parameters: Iterable[nn.Parameter], trainable: bool) -> None:
 
 
 class Trainer:
-    """A recipe's networks, optimisers and averaged weights on one device."""
+    """A recipe's networks, losses, optimisers and averaged weights on one device."""
 
     def __init__(self, corpus: Corpus, device: torch.device, ranks: Ranks = ALONE) -> None:
         recipe, self.ranks = corpus.recipe, ranks
         self.training, self.device = recipe.training, device
         self.precision = choose_precision(self.training.precision, device)
-        self.steps_done = 0
+        self.steps_done, self._step = 0, Step()
         _seed_step(self.training.seed, 0, device)
-        self.networks = Networks(recipe, corpus.context())
+        self.networks = Networks(recipe, corpus.context(), corpus.token_counts())
         self.networks.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.average = copy.deepcopy(self.networks.writer).requires_grad_(False).eval()
+        self.ema = copy.deepcopy(self.networks.generator).requires_grad_(False).eval()
         self.sampler = Sampler(corpus, self.networks, device, ranks)
-        self.losses = {
-            name: chosen.options.build(self.networks.context, corpus.target, device)
-            for name, chosen in recipe.losses.items()
-            if chosen.options.weight
-        }
-        rate, betas = self.training.learning_rate, self.training.betas
+        self.objective = Objective(recipe, self.networks.context, corpus.target, device)
+        rate = self.training.learning_rate
         self.optimizers: dict[Player, Optimizer] = {
-            "generator": Optimizer(
-                self.networks.generator_parameters(), rate, betas, device, ranks
-            ),
-            "discriminator": Optimizer(
+            "generator": self._optimizer("generator", self.networks.generator_parameters(), rate),
+            "discriminator": self._optimizer(
+                "discriminator",
                 self.networks.discriminator_parameters(),
                 self.training.discriminator_learning_rate or rate,
-                betas,
-                device,
-                ranks,
             ),
         }
         graph = CudaGraph(device) if device.type == "cuda" else None
         self.capture = Capture(
             graph, "it has several ranks" if ranks.count > 1 else declared_obstacle(recipe)
         )
+        self._check_penalised_heads()
         if device.type == "cpu":
             rearrange_convolutions(self.networks)
+
+    def _optimizer(
+        self, player: Player, weights: dict[str, nn.Parameter], rate: float
+    ) -> Optimizer:
+        parameters = saved_names(weights) | self.objective.parameters(player)
+        return Optimizer(parameters, rate, self.training.betas, self.device, self.ranks)
+
+    def _check_penalised_heads(self) -> None:
+        for head in self.networks.recipe.penalised_heads():
+            critic, rows = self.networks.critic(head), self.sampler.batch(0).target
+            features = torch.randn(len(rows.text), *critic.feature_shape, device=self.device)
+            require_honest_linearity(head, critic.heads[head], features, rows)
 
     def step(self) -> dict[str, Tensor]:
         """Train one step. The unweighted loss terms stay on the device until they are read."""
         self.prepare()
         terms = self.capture.run(self)
-        self._update_average()
+        if self._step.was_read:
+            self.capture.give_up("a loss reads Pass.step")
+        self._update_ema()
         self.steps_done += 1
         return terms
 
     def prepare(self) -> None:
         """The host's part of a step, which writes to static buffers."""
-        _seed_step(self.training.seed, self.steps_done + 1, self.device, self.ranks.rank)
+        self._step.number = self.steps_done + 1
+        _seed_step(self.training.seed, self._step.number, self.device, self.ranks.rank)
         self.sampler.draw(self.steps_done)
         for optimizer in self.optimizers.values():
             optimizer.scale_rate(learning_rate_factor(self.steps_done, self.training))
@@ -107,18 +111,20 @@ class Trainer:
         """The device's part of a step."""
         terms: dict[str, Tensor] = {}
         critic_parameters = self.optimizers["discriminator"].parameters.values()
+        due = self.objective.due(self._step.number).values()
+        penalised = [head for loss in due if (head := loss.penalised_head())]
         for update in range(self.training.critic_steps):
             batch = self.sampler.batch(update)
-            passes = [Pass(self.networks, batch, way) for way in self.networks.directions]
+            passes = [Pass(self.networks, batch, d, self._step) for d in self.networks.directions]
             if update == 0:
                 _set_trainable(critic_parameters, False)
                 terms |= self._update("generator", passes)
                 _set_trainable(critic_parameters, True)
             if critic_parameters:
                 with self._autocast():
-                    passes = [each.detached() for each in passes]
+                    passes = [each.detached(penalised) for each in passes]
                 terms |= self._update("discriminator", passes)
-                for loss in self.losses.values():
+                for loss in due:
                     for each in passes:
                         loss.after_discriminator_step(each)
         return terms
@@ -140,42 +146,48 @@ class Trainer:
         )
 
     def _update(self, player: Player, passes: Sequence[Pass]) -> dict[str, Tensor]:
-        terms: dict[str, Tensor] = {}
+        objective, step = self.objective, self._step.number
         with self._autocast():
-            for name, loss in self.losses.items():
-                term = loss.generator_term if player == "generator" else loss.discriminator_term
-                values = [value for each in passes if (value := term(each)) is not None]
-                if any(value.ndim for value in values):
-                    raise GlyphforgeError(f"losses.{name} must give a scalar as its {player} term.")
-                if values:
-                    terms[name] = torch.stack(values).float().sum()
-        total = sum(self.losses[name].weight * value for name, value in terms.items())
+            terms = objective.terms(player, passes, step)
+        total = objective.total(terms)
+        some_may_wait = self._step.was_read or len(objective.due(step)) < len(objective.losses)
         if isinstance(total, Tensor) and total.requires_grad:
-            self.optimizers[player].descend(total)
-        elif player == "generator":
+            self.optimizers[player].step(total)
+        elif player == "generator" and not some_may_wait:
             raise GlyphforgeError("No loss of this recipe gives the generator a gradient.")
         return {f"{player}/{name}": value.detach() for name, value in terms.items()}
 
     @torch.no_grad()
-    def _update_average(self) -> None:
+    def _update_ema(self) -> None:
         # The decay starts low, or a short run would keep much of its random first weights.
         decay = min(self.training.average, (1 + self.steps_done) / (10 + self.steps_done))
-        live = self.networks.writer
-        torch._foreach_lerp_(list(self.average.parameters()), list(live.parameters()), 1 - decay)
+        live = self.networks.generator
+        torch._foreach_lerp_(list(self.ema.parameters()), list(live.parameters()), 1 - decay)
         if buffers := list(live.buffers()):
-            torch._foreach_copy_(list(self.average.buffers()), buffers)
+            torch._foreach_copy_(list(self.ema.buffers()), buffers)
 
     def state(self) -> dict[str, Tensor]:
-        """Every tensor that the next step depends on."""
-        state = _prefixed("networks", self.networks.state_dict())
-        state |= _prefixed("average", self.average.state_dict())
+        """Every tensor that the next step depends on, by its name in a checkpoint."""
+        state = _prefixed("networks.", saved_names(self.networks.state_dict()))
+        state |= _prefixed(EMA, self.ema.state_dict())
+        state |= _prefixed("losses.", self.objective.modules.state_dict())
         for player, optimizer in self.optimizers.items():
-            state |= _prefixed(f"{player}_optimizer", optimizer.state())
+            state |= _prefixed(f"{player}_optimizer.", optimizer.state())
         return state
 
     def restore(self, state: Mapping[str, Tensor], steps_done: int) -> None:
-        self.networks.load_state_dict(_under("networks", state))
-        self.average.load_state_dict(_under("average", state))
+        # A checkpoint may be without the losses' own weights. They then keep their first values.
+        fresh = self.state()
+        state = {n: t for n, t in fresh.items() if "losses" in n.split(".")[:2]} | dict(state)
+        own_names = self.networks.state_dict()
+        saved = saved_names({name: name for name in own_names})
+        self.networks.load_state_dict({own: state[f"networks.{n}"] for n, own in saved.items()})
+        self.ema.load_state_dict(under(EMA, state))
+        self.objective.modules.load_state_dict(under("losses.", state))
         for player, optimizer in self.optimizers.items():
-            optimizer.restore(_under(f"{player}_optimizer", state))
+            optimizer.restore(under(f"{player}_optimizer.", state))
         self.steps_done = steps_done
+
+
+def under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}

@@ -29,6 +29,9 @@ _COMPONENTS: dict[Kind, list[tuple[str, str, str]]] = {
         ("patch", "discriminators:Patch", "Strided 4x4 convolutions (PatchGAN)"),
         ("ligature-critic", "discriminators:LigatureCritic", "The ligature paper's critic"),
     ],
+    "augmentation": [
+        ("diffaugment", "augmentations:DiffAugment", "Random shifts, contrast and cutouts"),
+    ],
     "head": [
         ("patch", "heads:PatchHead", "A real/fake score for each patch"),
         ("linear", "heads:LinearHead", "One real/fake score for the image"),
@@ -40,9 +43,11 @@ _COMPONENTS: dict[Kind, list[tuple[str, str, str]]] = {
     "loss": [
         ("adversarial", "losses.adversarial:Adversarial", "Real against fake, in four forms"),
         ("gradient-penalty", "losses.adversarial:GradientPenalty", "WGAN-GP's penalty"),
+        ("r1", "losses.adversarial:R1", "The lazy R1 penalty on real images"),
         ("weight-clipping", "losses.adversarial:WeightClipping", "WGAN's clipping of the critic"),
         ("cycle", "losses.cycle:Cycle", "L1 after translating there and back"),
         ("identity", "losses.cycle:Identity", "L1 after translating a target image"),
+        ("patch-nce", "losses.patch_nce:PatchNce", "CUT's contrastive loss on patches"),
         ("stroke-l2", "losses.stroke:StrokeL2", "L2 between a code head and the true code"),
         ("pixel", "losses.pixels:Pixel", "L1 to the real image, on paired rows"),
         ("pixel-cross-entropy", "losses.pixels:PixelCrossEntropy", "Ink or paper, on paired rows"),

@@ -25,6 +25,8 @@ class PatchScores(nn.Module):
 
 @frozen(kw_only=True)
 class PatchHead(Head):
+    gives = "score"
+
     kernel: Literal[1, 3, 4] = 4
 
     def build(self, context: Context) -> nn.Module:
@@ -48,18 +50,24 @@ class Projection(nn.Module):
 
 @frozen(kw_only=True)
 class LinearHead(Head):
+    gives = "score"
+
     def build(self, context: Context) -> nn.Module:
         return Projection(context, (1,))
 
 
 @frozen(kw_only=True)
 class CategoryHead(Head):
+    gives = "category"
+
     def build(self, context: Context) -> nn.Module:
         return Projection(context, (max(1, len(context.styles)),))
 
 
 @frozen(kw_only=True)
 class CodeHead(Head):
+    gives = "code"
+
     encoder: EncoderName
     """The encoder whose code it reconstructs."""
 
@@ -87,6 +95,7 @@ class TextScore(nn.Module):
 
 @frozen(kw_only=True)
 class TextHead(Head):
+    gives = "score"
     needs = ("text",)
 
     def build(self, context: Context) -> nn.Module:
@@ -112,5 +121,7 @@ class StyleScores(nn.Module):
 
 @frozen(kw_only=True)
 class StyleHead(Head):
+    gives = "score"
+
     def build(self, context: Context) -> nn.Module:
         return StyleScores(context)

@@ -55,9 +55,21 @@ class ResNetModule(nn.Module):
         self.up = nn.Sequential(stage(up(4 * width)), stage(up(2 * width), pad=self.halo))
         self.output = nn.Conv2d(width, context.channels, kernel)
 
-    def logits(self, image: Tensor, inputs: Inputs) -> Tensor:
+    def _padded(self, image: Tensor) -> Tensor:
         padded = nn.functional.pad(image, [self.halo] * 4, "reflect")
-        features = self.down(padded.contiguous(memory_format=torch.channels_last))
+        return padded.contiguous(memory_format=torch.channels_last)
+
+    def features(self, inputs: Inputs) -> list[Tensor]:
+        """The maps after each of the first three stages, and after half of the blocks."""
+        assert inputs.image is not None
+        maps = [self._padded(inputs.image)]
+        for stage in self.down:
+            maps.append(stage(maps[-1]))
+        middle = self.blocks[: (len(self.blocks) + 1) // 2](self.modulation(maps[-1], inputs))
+        return [*maps[1:], middle]
+
+    def logits(self, image: Tensor, inputs: Inputs) -> Tensor:
+        features = self.down(self._padded(image))
         features = self.blocks(self.modulation(features, inputs))
         logits: Tensor = self.output(self.up(features))
         return logits.float()
@@ -70,6 +82,7 @@ class ResNetModule(nn.Module):
 @frozen(kw_only=True)
 class ResNet(Generator):
     needs = ("source",)
+    has_features = True
 
     channels: int = field(default=64, validator=between(1, 512))
     """Channels at full size. The residual blocks have four times as many."""

@@ -1,9 +1,10 @@
-"""Adversarial losses, and the two ways to keep a Wasserstein critic Lipschitz."""
+"""Adversarial losses, and the penalties that keep a discriminator smooth."""
 
 from typing import Literal
 
 import torch
 from attrs import field, frozen, validators
+from einops import reduce
 from torch import Tensor
 from torch.nn.functional import relu, softplus
 
@@ -13,6 +14,8 @@ from glyphforge.kernels import gradient_penalty
 
 @frozen(kw_only=True)
 class Adversarial(Loss):
+    reads = "score"
+
     head: HeadName = HeadName("score")
     form: Literal["logistic", "least-squares", "hinge", "wasserstein"] = "least-squares"
     """The logistic form is the non-saturating one."""
@@ -42,6 +45,8 @@ class Adversarial(Loss):
 
 @frozen(kw_only=True)
 class GradientPenalty(Loss):
+    reads = "score"
+
     weight: float = field(default=10.0, validator=validators.ge(0))
     head: HeadName = HeadName("score")
 
@@ -50,6 +55,26 @@ class GradientPenalty(Loss):
 
     def discriminator_term(self, p: Pass) -> Tensor:
         return gradient_penalty(p.critic_gradient(self.head))
+
+
+@frozen(kw_only=True)
+class R1(Loss):
+    """Mescheder et al. 2018, equation 9: half the squared gradient of the score at real images.
+
+    `weight` is the paper's gamma. As in StyleGAN2, it is lazy: it runs on one step in `every`.
+    """
+
+    reads = "score"
+
+    every: int = field(default=16, validator=validators.ge(1))
+    head: HeadName = HeadName("score")
+    """The head whose score is penalised."""
+
+    def discriminator_term(self, p: Pass) -> Tensor:
+        real = p.real.detach().requires_grad_()
+        scores = reduce(p.judge(self.head, real), "n ... -> n", "mean")
+        (gradient,) = torch.autograd.grad(scores.sum(), real, create_graph=True)
+        return reduce(gradient.square(), "n c h w -> n", "sum").mean() / 2
 
 
 @frozen(kw_only=True)

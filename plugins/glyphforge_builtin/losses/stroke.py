@@ -20,6 +20,7 @@ class StrokeL2(Loss):
     """The head learns on real glyphs. The generator must make it find the source's code."""
 
     needs = ("text",)
+    reads = "code"
 
     weight: float = field(default=0.18, validator=validators.ge(0))
     head: HeadName = HeadName("strokes")

@@ -15,14 +15,15 @@ class Constancy(Loss):
     reads_extras = ("encoded",)
 
     def generator_term(self, p: Pass) -> Tensor:
-        encoder = p.networks.writer_for(p.direction).generator.get_submodule("encoder")
-        again = call_aside(encoder, p.fake)
+        again = call_aside(p.generator.get_submodule("encoder"), p.fake)
         return functional.mse_loss(again.float(), p.output.extras["encoded"].float())
 
 
 @frozen(kw_only=True)
 class StyleCategory(Loss):
     """Both players want the head to name each image's style. With one style it is zero."""
+
+    reads = "category"
 
     head: HeadName = HeadName("category")
     """A `category` head."""

@@ -1,0 +1,91 @@
+"""Trying a loss on values of the test's choosing."""
+
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import TypeVar, cast
+
+import torch
+from attrs import evolve
+from torch import Tensor
+
+from glyphforge.corpus import load_corpus
+from glyphforge.interfaces import Context, Loss, Output
+from glyphforge.passes import Pass, Step
+from glyphforge.recipe.loading import load_recipe
+from glyphforge.training.trainer import Trainer
+
+LossT = TypeVar("LossT", bound=Loss)
+
+
+class _StagedPass(Pass):
+    real_outputs: Mapping[str, Tensor]
+    fake_outputs: Mapping[str, Tensor]
+
+    def on_real(self, head: str) -> Tensor:
+        return self.real_outputs[head] if head in self.real_outputs else super().on_real(head)
+
+    def on_fake(self, head: str) -> Tensor:
+        return self.fake_outputs[head] if head in self.fake_outputs else super().on_fake(head)
+
+    def detached(self, penalised_heads: Collection[str] = ()) -> Pass:
+        return _staged(super().detached(penalised_heads), self.real_outputs, self.fake_outputs)
+
+
+def _staged(p: Pass, on_real: Mapping[str, Tensor], on_fake: Mapping[str, Tensor]) -> Pass:
+    staged = _StagedPass.__new__(_StagedPass)
+    vars(staged).update(vars(p), real_outputs=on_real, fake_outputs=on_fake)
+    return staged
+
+
+class Workbench:
+    """A recipe's data and untrained networks on the CPU. It takes the arguments of `run`."""
+
+    context: Context
+    """What a loss of this recipe is built with."""
+
+    def __init__(
+        self,
+        recipe: str | Path = "strokegan",
+        *,
+        source: str | Path | None = None,
+        target: str | Path | None = None,
+        settings: Mapping[str, object] | None = None,
+    ) -> None:
+        checked = load_recipe(recipe, source=source, target=target, settings=settings)
+        self.corpus = load_corpus(checked)
+        with torch.random.fork_rng([]):
+            self.trainer = Trainer(self.corpus, torch.device("cpu"))
+        self.trainer.sampler.draw(0)
+        self.context = self.trainer.networks.context
+
+    def build(self, loss: LossT) -> LossT:
+        """The loss as training would build it, with its tables and modules."""
+        return cast(LossT, loss.build(self.context, self.corpus.target, self.trainer.device))
+
+    def make_pass(
+        self,
+        *,
+        given: Tensor | None = None,
+        real: Tensor | None = None,
+        fake: Tensor | None = None,
+        extras: Mapping[str, Tensor] | None = None,
+        on_real: Mapping[str, Tensor] | None = None,
+        on_fake: Mapping[str, Tensor] | None = None,
+        step: int = 1,
+    ) -> Pass:
+        """A `Pass` over the recipe's first batch, in which the values given here are replaced.
+
+        `on_real` and `on_fake` map a head's name to its output. The networks compute all that is
+        not given. Call `detached()` on the result to get what `discriminator_term` would.
+        """
+        networks, batch = self.trainer.networks, self.trainer.sampler.batch(0)
+        if given is not None:
+            batch = evolve(batch, source=evolve(batch.source, images=given))
+        if real is not None:
+            batch = evolve(batch, target=evolve(batch.target, images=real))
+        output = None
+        if fake is not None or extras is not None:
+            made = Pass(networks, batch).output
+            output = Output(made.image if fake is None else fake, {**made.extras, **(extras or {})})
+        p = Pass(networks, batch, step=Step(step), output=output)
+        return _staged(p, on_real or {}, on_fake or {})
