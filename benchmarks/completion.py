@@ -33,7 +33,7 @@ from glyphforge.evaluation.scoring import score
 from glyphforge.files import write_text
 from glyphforge.fontbuild import NEW_FONT_EM, plant_fault
 from glyphforge.fontbuild.faults import COMPARED_SIZE, measure_strokes
-from glyphforge.generation.formats import as_picture
+from glyphforge.pictures import as_picture
 from glyphforge.reading.fonts import Font, font_file
 from glyphforge.text.charsets import charset
 

@@ -13,7 +13,7 @@ from experiment import Result, Training, cell, in_parallel, parser_for, report, 
 
 from glyphforge import load_model
 from glyphforge.corpus import load_corpus
-from glyphforge.generation.formats import as_picture
+from glyphforge.pictures import as_picture
 from glyphforge.recipe.loading import load_recipe
 from glyphforge.report.sheets import contact_sheet
 

@@ -29,7 +29,6 @@ from experiment import (
     table,
 )
 from glyphforge_builtin.datasets.distorted import distort
-from glyphforge_builtin.datasets.folder import FolderImages
 from glyphforge_builtin.metrics import augmentation, recogniser
 from glyphforge_builtin.metrics.augmentation import augmented
 from glyphforge_builtin.metrics.recogniser import Recogniser, Shape
@@ -38,9 +37,10 @@ from writers import TRAINING_WRITERS, split_by_writer
 from glyphforge import Images, Model, load_model, load_recipe, segment
 from glyphforge.corpus import load_corpus
 from glyphforge.devices import choose_device, keep_freed_memory
-from glyphforge.generation.formats import as_picture
 from glyphforge.images import fingerprint
+from glyphforge.pictures import as_picture
 from glyphforge.reading.cleaning import ink_mask
+from glyphforge.reading.image_folder import FolderImages
 from glyphforge.reading.scans import frame_scan
 from glyphforge.report.sheets import contact_sheet
 

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from glyphforge import Ink, load_model
-from glyphforge.generation.formats import as_picture
+from glyphforge.pictures import as_picture
 from glyphforge.report.sheets import contact_sheet
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"

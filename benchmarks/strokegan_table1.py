@@ -24,7 +24,7 @@ from font_tasks import (
 )
 from glyphforge_builtin.metrics.ocr import Ocr
 
-from glyphforge.generation.formats import as_picture
+from glyphforge.pictures import as_picture
 from glyphforge.report.sheets import contact_sheet
 
 # In the order of the paper's rows, with its content accuracy for CycleGAN and StrokeGAN.

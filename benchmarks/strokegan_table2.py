@@ -20,7 +20,7 @@ from font_tasks import (
     training,
 )
 
-from glyphforge.generation.formats import as_picture
+from glyphforge.pictures import as_picture
 from glyphforge.report.sheets import contact_sheet
 from glyphforge.text.charsets import charset
 

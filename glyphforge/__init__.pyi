@@ -19,10 +19,12 @@ from .evaluation.reading_test import reading_test as reading_test
 from .evaluation.score import Score as Score
 from .evaluation.scoring import Evaluation as Evaluation
 from .exporting import export as export
+from .files import TextFile as TextFile
 from .fontbuild.counting import count_stroke_errors as count_stroke_errors
 from .frames import Frame as Frame
 from .frames import Ink as Ink
 from .frames import Placement as Placement
+from .frames import Unit as Unit
 from .frames import canvas as canvas
 from .generation.generate import generate as generate
 from .generation.model import Model as Model
@@ -40,11 +42,13 @@ from .interfaces import Discriminator as Discriminator
 from .interfaces import Encoder as Encoder
 from .interfaces import EncoderName as EncoderName
 from .interfaces import FilePath as FilePath
+from .interfaces import Format as Format
 from .interfaces import Generator as Generator
 from .interfaces import Head as Head
 from .interfaces import HeadName as HeadName
 from .interfaces import ImageSource as ImageSource
 from .interfaces import Inputs as Inputs
+from .interfaces import LabelRows as LabelRows
 from .interfaces import Loss as Loss
 from .interfaces import Metric as Metric
 from .interfaces import Need as Need

@@ -3,7 +3,6 @@
 import hashlib
 import math
 from collections.abc import Collection, Sequence
-from typing import Protocol, runtime_checkable
 
 import numpy as np
 from attrs import evolve, frozen
@@ -12,9 +11,9 @@ from glyphforge.errors import GlyphforgeError, some
 from glyphforge.frames import Frame, Placement, fit_placement
 from glyphforge.images import Images, fingerprint
 from glyphforge.interfaces import Context, Dataset, Encoder, ImageSource, Loss, Metric
-from glyphforge.reading.scans import Scans
-from glyphforge.recipe.schema import AUTO, Chosen, Data, Recipe
+from glyphforge.moved_source import MovedSource
 from glyphforge.networks import token_counts
+from glyphforge.recipe.schema import AUTO, Chosen, Data, Recipe
 from glyphforge.text.items import normalize
 from glyphforge.text.labels import is_text
 from glyphforge.text.languages import language_of
@@ -52,6 +51,8 @@ class Corpus:
     held_out_source: Images | None
     held_out_target: Images
     placement: Placement
+    moves_source: bool = False
+    """Whether the source ignores the placement, so that its images are moved afterwards."""
 
     @property
     def sides(self) -> dict[str, Images]:
@@ -82,21 +83,9 @@ def _pinned(chosen: Chosen[Dataset], texts: Sequence[str]) -> Chosen[Dataset]:
     return evolve(chosen, options=chosen.options.pinned(texts))
 
 
-@runtime_checkable
-class _ListsLabels(Protocol):
-    def labels(self, frame: Frame) -> Sequence[str | None]:
-        """What `load` would draw, at less cost."""
-
-
 def _language(target: ImageSource, frame: Frame) -> str:
     """The labels are read before the images, whose labels and pixels depend on the answer."""
-    labels: Sequence[str | None]
-    if isinstance(target, Scans):
-        labels = [entry.text for entry in target.entries]
-    else:
-        labels = (
-            target.labels(frame) if isinstance(target, _ListsLabels) else target.load(frame).texts
-        )
+    labels = target.labels(frame)
     return language_of(normalize(label) for label in labels if label and is_text(label))
 
 
@@ -140,8 +129,11 @@ def _word_stretch(source: Images, target: Images, margin: int) -> Placement:
     return Placement(scale_x=round(float(np.median(ratios)), 4) if ratios else 1.0)
 
 
-def load_corpus(recipe: Recipe) -> Corpus:
-    """Load both sides. Held-out texts reach neither of them, nor the fitted placement."""
+def load_corpus(recipe: Recipe, may_move_source: bool = True) -> Corpus:
+    """Load both sides. Held-out texts reach neither of them, nor the fitted placement.
+
+    `may_move_source` is false for a model that has trained on its source unmoved.
+    """
     assert recipe.target
     data = recipe.data
     recipe = evolve(recipe, target=(chosen := _pinned(recipe.target, ())))
@@ -162,7 +154,7 @@ def load_corpus(recipe: Recipe) -> Corpus:
             f"Every text of {names['target']} is held out ({some(held_out)}). "
             "Add more, or pass --set data.held_out=0."
         )
-    source, held_out_source, placement = None, None, Placement()
+    source, held_out_source, placement, moves_source = None, None, Placement(), False
     if recipe.source:
         recipe = evolve(recipe, source=(chosen := _pinned(recipe.source, texts)))
         opened = chosen.options.build()
@@ -173,7 +165,12 @@ def load_corpus(recipe: Recipe) -> Corpus:
         _require_labels(recipe, source, names["source"])
         if data.align:
             placement = _fit(source, target, data)
-            drawn = opened.load(data.frame(placement), texts)
+            unplaced, drawn = drawn, opened.load(frame := data.frame(placement), texts)
+            ignored = placement != Placement() and all(
+                map(np.array_equal, unplaced.inks, drawn.inks)
+            )
+            if moves_source := ignored and may_move_source:
+                drawn = MovedSource(opened).load(frame, texts)
         source, held_out_source = _without(drawn, held_out), drawn.first_of(held_out)
         if data.paired and not source.rows_by_text().keys() & target.rows_by_text().keys():
             raise GlyphforgeError(
@@ -188,6 +185,7 @@ def load_corpus(recipe: Recipe) -> Corpus:
         held_out_source=held_out_source,
         held_out_target=everything.select(row for text in held_out for row in rows.get(text, ())),
         placement=placement,
+        moves_source=moves_source,
     )
 
 

@@ -1,14 +1,12 @@
 """`glyphforge encode`: what an encoder makes of some text."""
 
-from pathlib import Path
-
 import torch
 from attrs import frozen
 
 from glyphforge.errors import GlyphforgeError, UnsupportedText
 from glyphforge.interfaces import Context, Encoder
 from glyphforge.networks import pad_tokens
-from glyphforge.recipe.parsing import Parser
+from glyphforge.recipe.loading import checked_component
 from glyphforge.text.arabic import ligatures
 from glyphforge.text.items import normalize, split_items
 
@@ -34,21 +32,18 @@ def _items(text: str, encoder: Encoder) -> list[str]:
 
 def encode(encoder: str, text: str) -> list[Encoded]:
     """Encode each character (or ligature, or word, as the encoder takes them) of the text."""
-    parser = Parser(Path.cwd())
-    chosen = parser.component("encoder", {"use": encoder}, "encoder")
-    if chosen is None:
-        raise GlyphforgeError(" ".join(parser.problems).removeprefix("encoder.use: "))
-    items = _items(text, chosen.options)
+    options: Encoder = checked_component("encoder", encoder)
+    items = _items(text, options)
     if not items:
         raise GlyphforgeError("The text is empty, or only white space.")
     context = Context(size=64, width=64, alphabet="".join(sorted(set("".join(items)))))
     with torch.random.fork_rng([]):
-        module = chosen.options.build(context)
+        module = options.build(context)
     learned = any(parameter.requires_grad for parameter in module.parameters())
     results = []
     for item in items:
         try:
-            code = list(chosen.options.tokenize(item, context))
+            code: list[float] = list(options.tokenize(item, context))
         except UnsupportedText as reason:
             results.append(Encoded(item, None, learned, str(reason)))
             continue

@@ -1,13 +1,16 @@
 """Writing files so that a crash or a full disk loses nothing."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from glyphforge.errors import GlyphforgeError
+
+TextFile = tuple[str, Iterable[str]]
+"""A file's name within an output folder, and its text in pieces."""
 
 
 @contextmanager

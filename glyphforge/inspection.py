@@ -11,14 +11,16 @@ from attrs import Factory, define
 
 from glyphforge.errors import GlyphforgeError
 from glyphforge.frames import Frame, Ink, Unit
-from glyphforge.generation.formats import as_picture
 from glyphforge.images import Images
+from glyphforge.pictures import as_picture
 from glyphforge.process import public_function
 from glyphforge.reading.coverage import best_charset, can_draw, charset_coverage
 from glyphforge.reading.fonts import Font
-from glyphforge.reading.labels import scan_folder
+from glyphforge.reading.kinds import is_font
 from glyphforge.reading.limits import require_room
-from glyphforge.recipe.loading import checked_dataset, dataset_table
+from glyphforge.reading.suitability import font_for_script
+from glyphforge.recipe.dataset_choice import dataset_table
+from glyphforge.recipe.loading import checked_dataset
 from glyphforge.recipe.parsing import Parser
 from glyphforge.recipe.schema import Data
 from glyphforge.report.sheets import contact_sheet
@@ -60,7 +62,9 @@ def _sheet(images: Images, frame: Frame, captioned: bool) -> Ink:
     shown = images.select(np.linspace(0, len(images) - 1, count, dtype=int).tolist())
     layers: list[Sequence[Ink | None]] = [shown.inks]
     if captioned and (texts := list(filter(is_text, shown.rows_by_text()))):
-        font = checked_dataset({"use": "font", "path": "bundled:by-script"}).pinned(texts).build()
+        font = (
+            checked_dataset(dataset_table(font_for_script(texts), frame.unit)).pinned(texts).build()
+        )
         printed = font.draw(frame, texts)
         captions = {text: ink // 3 for text, ink in zip(printed.texts, printed.inks, strict=True)}
         layers.append([captions.get(text) for text in shown.texts])
@@ -91,10 +95,10 @@ def inspect(
     parser = Parser(Path())
     if not parser.options(Data, {"size": size, "unit": unit or "character"}, "data"):
         raise GlyphforgeError(" ".join(parser.problems))
-    table = dataset_table(path, glyphs=unit in (None, "character"))
+    table = dataset_table(path, unit or "character")
     table |= {"charset": charset, "face": face, "instance": instance, "encoding": encoding}
     of_font: dict[str, Any] = {}
-    if table["use"] == "font":
+    if is_font(Path(table["path"])):
         font = Font(table["path"], face, instance)
         charset = charset or best_charset(charset_coverage(partial(can_draw, font)))
         texts = charsets.charset(charset) if charset else font.letters
@@ -107,8 +111,8 @@ def inspect(
         of_font |= {"instances": font.instance_names, "instance": font.instance}
     else:
         opened = checked_dataset(table).build()
-        if unit is None and table["use"] == "folder":
-            unit = unit_of([entry.text for entry in scan_folder(table["path"], encoding).entries])
+        if unit is None:
+            unit = unit_of(filter(is_text, opened.labels(Frame("character", size, language))))
         frame = Frame(unit or "character", size, language)
         images = opened.load(frame)
         coverage = charset_coverage(images.rows_by_text().__contains__)

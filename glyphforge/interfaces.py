@@ -7,15 +7,16 @@ working object. Images are `(batch, channels, height, width)`, with -1 for paper
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Literal, NewType, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NewType, Self
 
 import numpy as np
 import torch
 from attrs import Factory, field, frozen, validators
 from torch import Tensor, nn
 
+from glyphforge.files import TextFile
 from glyphforge.frames import Frame, Ink, Unit
 from glyphforge.images import Images
 
@@ -126,6 +127,10 @@ class ImageSource(ABC):
         `frame.placement`: glyphforge then moves the images itself.
         """
 
+    def labels(self, frame: Frame) -> Sequence[str | None]:
+        """The texts that `load` gives. Define it where they are known without reading images."""
+        return self.load(frame).texts
+
     def draw(self, frame: Frame, texts: Sequence[str]) -> Images:
         """One image for each text, in order. `Images.skipped` has the reason for each miss."""
         return self.load(frame, texts).first_of(texts)
@@ -144,6 +149,7 @@ class Dataset(Options, ABC):
         """Whether it reads a path that was given as `--source` or `--target`.
 
         The recipe's own dataset is asked first, and then each installed one that defines this.
+        A recipe's dataset that does not define it keeps any path with the suffix of its own.
         """
         return False
 
@@ -154,6 +160,13 @@ class Dataset(Options, ABC):
 
     def pinned(self, texts: Sequence[str]) -> Self:
         """These options with every automatic choice made, as a run saves them."""
+        return self
+
+    def with_texts(self, texts: Collection[str]) -> Self:
+        """These options as a target that also has these texts, if it can draw them.
+
+        `evaluate` asks for this to score another tool's folder.
+        """
         return self
 
     @abstractmethod
@@ -287,7 +300,37 @@ class Metric(Options, ABC):
         """Score one row of the comparison, or raise `NotJudged` with the reason."""
 
 
+LabelRows = Iterable[Mapping[str, Any]]
+"""Each image's `file_name`, `text` and other columns. It can be gone through many times."""
+
+
+@frozen(kw_only=True)
+class Format(Options):
+    """A layout of labels for `generate --format`. Every layout has `metadata.jsonl` too."""
+
+    needs_labels: ClassVar[bool] = True
+    """Whether every image must have a text."""
+
+    def label_files(self, rows: LabelRows) -> Iterable[TextFile]:
+        """Files to write beside the images. They appear just before the images do."""
+        return ()
+
+    def list_files(self, rows: LabelRows) -> Iterable[TextFile]:
+        """Files that appear last. Use it for a list whose reader would skip missing images."""
+        return ()
+
+
 BASES: dict[str, type[Options]] = {
     base.__name__.lower(): base
-    for base in (Dataset, Encoder, Generator, Discriminator, Augmentation, Head, Loss, Metric)
+    for base in (
+        Dataset,
+        Encoder,
+        Generator,
+        Discriminator,
+        Augmentation,
+        Head,
+        Loss,
+        Metric,
+        Format,
+    )
 }

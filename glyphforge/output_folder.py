@@ -17,13 +17,12 @@ from typing import Any
 
 from glyphforge.console import log
 from glyphforge.errors import GlyphforgeError
-from glyphforge.files import is_vacant, locked, require_empty
+from glyphforge.files import TextFile, is_vacant, locked, require_empty
 
 NOTICE = "UNFINISHED.glyphforge.txt"
 _WORK = ".unfinished"
 
 Note = dict[str, Any]
-TextFile = tuple[str, Iterable[str]]  # its name and its lines
 
 
 def checksums(files: Iterable[Path]) -> list[int | None]:
@@ -35,6 +34,10 @@ def _checksum(file: Path) -> int | None:
     with suppress(OSError):
         return zlib.crc32(file.read_bytes())
     return None
+
+
+def metadata_file(rows: Iterable[Note]) -> TextFile:
+    return "metadata.jsonl", (json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
 
 
 class OutputFolder:

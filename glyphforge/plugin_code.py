@@ -68,7 +68,7 @@ def code_fingerprints(recipe: Recipe) -> dict[str, str]:
     """By a component's path in the recipe, and for its helper modules by `path:module`."""
     hashes = {}
     for path, chosen in recipe.components():
-        ours = chosen.installed and chosen.installed.distribution == "glyphforge"
+        ours = chosen.installed and chosen.installed.is_built_in
         if ours or path.startswith("metrics."):  # the format version covers our own code
             continue
         home = type(chosen.options).__module__

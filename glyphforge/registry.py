@@ -13,7 +13,15 @@ from glyphforge.errors import GlyphforgeError, choices
 
 GROUP = "glyphforge"
 Kind = Literal[
-    "dataset", "encoder", "generator", "discriminator", "augmentation", "head", "loss", "metric"
+    "dataset",
+    "encoder",
+    "generator",
+    "discriminator",
+    "augmentation",
+    "head",
+    "loss",
+    "metric",
+    "format",
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
@@ -60,6 +68,10 @@ class Installed:
     component: Component
     distribution: str
     version: str
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.distribution == "glyphforge"
 
 
 @frozen

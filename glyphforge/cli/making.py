@@ -1,7 +1,7 @@
 """Commands that make something."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -64,7 +64,7 @@ def generate(
     count: Annotated[int, Option(help="Images for each character, word or line.")] = 1,
     seed: Annotated[int, Option(help="The same seed gives the same files.")] = 0,
     format: Annotated[
-        Literal["imagefolder", "gt-txt", "paddleocr"], Option(help="The layout of the labels.")
+        str, Option(help="The layout of the labels: imagefolder, gt-txt, paddleocr or a plugin's.")
     ] = "imagefolder",
     lines: Annotated[bool, Option("--lines", help="Draw whole lines, not words.")] = False,
     style: Annotated[str | None, Option(help="A writer; by default, any for each image.")] = None,

@@ -1,6 +1,5 @@
 """Another tool's images, made ready to stand beside a run's."""
 
-import tempfile
 from collections.abc import Collection
 from pathlib import Path
 
@@ -12,11 +11,11 @@ from glyphforge.errors import GlyphforgeError, UnsupportedText, some
 from glyphforge.evaluation.gathering import References, choose_references
 from glyphforge.frames import Frame, Ink, fit_placement
 from glyphforge.images import Images
+from glyphforge.reading.image_folder import FolderImages
 from glyphforge.reading.images import UnreadableImage, read_ink
 from glyphforge.reading.labels import scan_folder
 from glyphforge.reading.scans import BLANK
-from glyphforge.recipe.loading import checked_dataset, load_recipe
-from glyphforge.text.charsets import CHARSETS, charset
+from glyphforge.recipe.loading import load_recipe
 from glyphforge.text.items import normalize
 from glyphforge.text.labels import checked_label, unit_of
 from glyphforge.training.folder import MODEL
@@ -46,20 +45,11 @@ def corpus_for(
         texts |= set(map(normalize, labels))
     name = recipe or _RECIPES[unit_of(texts)]
     settings: dict[str, object] = {"data.held_out": 0.0, "data.held_out_texts": []}
-    options = load_recipe(name, source=source, target=target).datasets["target"].options
-    with tempfile.TemporaryDirectory() as scratch:
-        # A font draws the folders' texts, and the rest of their charset for the judges to learn.
-        if hasattr(options, "charset"):
-            holding = (
-                each for each in CHARSETS if len(texts - set(charset(each))) < len(texts) / 2
-            )
-            settings["data.target.charset"] = next(holding, "")
-        if hasattr(options, "text_file"):
-            settings["data.target.text_file"] = str(listed := Path(scratch, "labels.txt"))
-            listed.write_text("\n".join(sorted(texts)), encoding="utf-8")
-        checked = load_recipe(name, source=source, target=target, settings=settings)
-        # A control made from a source that the other tool never saw would mislead.
-        return load_corpus(checked if source or recipe else evolve(checked, source=None))
+    checked = load_recipe(name, source=source, target=target, settings=settings)
+    real = checked.datasets["target"]
+    checked = evolve(checked, target=evolve(real, options=real.options.with_texts(texts)))
+    # A control made from a source that the other tool never saw would mislead.
+    return load_corpus(checked if source or recipe else evolve(checked, source=None))
 
 
 def _is_framed(ink: Ink, frame: Frame) -> bool:
@@ -85,7 +75,7 @@ def _as_they_are(folder: Path, frame: Frame) -> Images | None:
 
 def _as_scans(folder: Path, frame: Frame) -> Images:
     """Blank images stay, unlike in training: they are a tool's failures, and must count."""
-    images = checked_dataset({"use": "folder", "path": str(folder)}).build().load(frame)
+    images = FolderImages(folder, None).load(frame)
     images = images.select(range(len(images)))
     for entry in scan_folder(folder).entries if BLANK in images.skipped.values() else ():
         name = entry.path.relative_to(folder).as_posix()

@@ -2,24 +2,25 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import get_args
 from zlib import crc32
 
 from attrs import Factory, define
 
 from glyphforge.console import progress, warn_skipped
-from glyphforge.errors import GlyphforgeError, choices
-from glyphforge.generation.formats import Format, as_png, label_files, paddleocr_files
+from glyphforge.errors import GlyphforgeError
 from glyphforge.generation.model import Drawn, Model
 from glyphforge.generation.saved import load_model
 from glyphforge.images import Images, fingerprint
-from glyphforge.output_folder import Note, OutputFolder, checksums, output_folder
+from glyphforge.interfaces import Format
+from glyphforge.output_folder import Note, OutputFolder, checksums, metadata_file, output_folder
+from glyphforge.pictures import as_png
 from glyphforge.process import public_function
+from glyphforge.reading.image_folder import FolderImages
 from glyphforge.reading.listing import data_files
 from glyphforge.reading.textfiles import read_text
-from glyphforge.registry import plugins
+from glyphforge.recipe.loading import checked_component
 from glyphforge.text import charsets
 
 MAX_COUNT = 1_000_000
@@ -39,9 +40,8 @@ class Generated:
 def _source_images(model: Model, path: str | Path, encoding: str | None) -> Images:
     if not model.recipe.source:
         raise GlyphforgeError("This model draws from text alone, so it cannot take --images.")
-    folder = plugins().find("dataset", "folder").component.load()
-    opened = folder(path=str(path), encoding=encoding).build()
-    images: Images = opened.load(model.frame)
+    opened = FolderImages(Path(path), encoding)
+    images = opened.load(model.frame)
     # A README among the images is worth a word, but is no image that failed.
     warn_skipped("Passed over", opened.passed_over)
     images.skipped = {k: v for k, v in images.skipped.items() if k not in opened.passed_over}
@@ -49,7 +49,9 @@ def _source_images(model: Model, path: str | Path, encoding: str | None) -> Imag
 
 
 def _model_identity(model: Model) -> dict[str, object]:
-    weights = (crc32(each.cpu().numpy().tobytes()) for each in model.writer.state_dict().values())
+    weights = (
+        crc32(each.cpu().numpy().tobytes()) for each in model.generator.state_dict().values()
+    )
     paths = model.recipe.paths().values()
     files = (file for path in paths for file in (data_files(path) if path.is_dir() else [path]))
     return {
@@ -88,13 +90,19 @@ def _remaining(
             yield drawn
 
 
-def _rows(folder: OutputFolder) -> Iterator[Note]:
-    return (note for note in folder.notes() if "reason" not in note)
+@define
+class _Rows:
+    """Read from disk each time, since there may be millions."""
+
+    folder: OutputFolder
+
+    def __iter__(self) -> Iterator[Note]:
+        return (note for note in self.folder.notes() if "reason" not in note)
 
 
 def _write(folder: OutputFolder, model: Model, results: Iterable[Drawn], total: int) -> int:
     """Gives the number of images that the folder then has."""
-    written = sum(1 for _ in _rows(folder))
+    written = sum(1 for _ in _Rows(folder))
     with progress("Generating", total, written) as advance:
         for drawn in results:
             advance()
@@ -123,7 +131,7 @@ def generate(
     images: str | Path | None = None,
     count: int = 1,
     seed: int = 0,
-    format: Format = "imagefolder",
+    format: str = "imagefolder",
     lines: bool = False,
     style: str | None = None,
     encoding: str | None = None,
@@ -139,8 +147,7 @@ def generate(
     """
     if sum(given is not None for given in (text, text_file, charset, images)) != 1:
         raise GlyphforgeError("Give exactly one of --text, --text-file, --charset and --images.")
-    if format not in get_args(Format):
-        raise GlyphforgeError(f"There is no format {format!r}. {choices(format, get_args(Format))}")
+    layout: Format = checked_component("format", format)
     if not 1 <= count <= MAX_COUNT or seed < 0:
         raise GlyphforgeError(f"--count must be from 1 to {MAX_COUNT:,}, and --seed at least 0.")
     result = Generated(Path(out))
@@ -149,7 +156,7 @@ def generate(
         items: list[str] | Images
         if images is not None:
             items = _source_images(model, images, encoding)
-            if format != "imagefolder" and not all(items.texts):
+            if layout.needs_labels and not all(items.texts):
                 raise GlyphforgeError(f"The format {format} needs labels, and {images} has none.")
             result.missed = dict(items.skipped)
         else:
@@ -171,10 +178,10 @@ def generate(
                 result.missed[note["text"] or "an image"] = note["reason"]
             elif note["text"] and not note.get("trained_on", True):
                 untrained[note["text"]] = "the model never trained on it, so it may be wrong"
-        rows = partial(_rows, folder)
+        rows = _Rows(folder)
         if result.written:
-            lists = paddleocr_files(rows) if format == "paddleocr" else ()
-            folder.finish(label_files(rows, format), lists)
+            labels = chain([metadata_file(rows)], layout.label_files(rows))
+            folder.finish(labels, layout.list_files(rows))
         else:
             folder.finish(())
     result.untrained = list(untrained)

@@ -11,7 +11,8 @@ from glyphforge.corpus import load_corpus
 from glyphforge.errors import GlyphforgeError, NotJudged
 from glyphforge.interfaces import Dataset, Metric
 from glyphforge.local_files import Found, digest_of, find
-from glyphforge.recipe.loading import checked_recipe, dataset_table
+from glyphforge.recipe.dataset_choice import resolved, with_paths
+from glyphforge.recipe.loading import checked_recipe
 from glyphforge.recipe.parsing import Parser
 from glyphforge.recipe.schema import Recipe, Table, assign, option_fields
 
@@ -46,10 +47,11 @@ def _needed_tables(saved: Table, for_scoring: bool) -> Table:
     }
 
 
-def _named_dataset(path: str | Path, saved: Table, digest: str | None) -> Table:
-    if digest and digest_of(Path(path)) == digest:  # it has only moved, so its options still hold
-        return saved | {"path": str(Path(path).resolve())}
-    return dataset_table(path, saved)
+def _named_dataset(side: str, path: str, data: Table, has_moved: bool, parser: Parser) -> Table:
+    if has_moved:  # so all its options still hold
+        return {**data[side], "path": path}
+    table: Table = with_paths(data, {side: path}, parser)[side]
+    return table
 
 
 def _trained_on(
@@ -79,14 +81,17 @@ def saved_recipe(
     table: Table = {}
     for name, part in _needed_tables(header["recipe"], for_scoring).items():
         assign(table, name, part)
-    files = header.get("files")
+    files, parser = header.get("files"), Parser(file.parent, allow_import)
     named = {side: path for side, path in datasets.items() if path is not None}
     for side, path in named.items():
         if not isinstance(saved := table["data"].get(side), dict):
             raise GlyphforgeError(f"The model {file} has no {side} to replace.")
-        table["data"][side] = _named_dataset(path, saved, (files or {}).get(f"data.{side}.path"))
+        path, digest = resolved(path), (files or {}).get(f"data.{side}.path")
+        # Only the very data that it trained on can be scored.
+        has_moved = digest == digest_of(Path(path)) or (for_scoring and "path" in saved)
+        table["data"][side] = _named_dataset(side, path, table["data"], has_moved, parser)
     # Parsing reads no file. If it fails, the check below says why.
-    parsed = Parser(file.parent, allow_import).recipe(str(file), table)
+    parsed = parser.recipe(str(file), table)
     components, absent = dict(parsed.components() if parsed else ()), {}
     for key, path in parsed.paths().items() if parsed else ():
         owner, _, option = key.rpartition(".")

@@ -39,6 +39,9 @@ class Scans(ImageSource, Generic[EntryT]):
     """Images under `path` that are listed but not yet read. `skipped` has those left off."""
 
     code: ClassVar[str]
+    named_by_str: ClassVar[bool]
+    """Set it in a class whose `str()` says all that its pixels depend on, apart from the files.
+    Only such a class is cached on disk. A subclass may add options, so it does not inherit this."""
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -93,11 +96,14 @@ class Scans(ImageSource, Generic[EntryT]):
 
     def _decode_once(self, frame: Frame) -> Images:
         require_room(self, len(self.entries), len(self.entries) * frame.size**2)
-        if len(self.entries) < FEWEST_CACHED:
+        if len(self.entries) < FEWEST_CACHED or not vars(type(self)).get("named_by_str"):
             return self._decode(frame)
         files = map(file_version, dict.fromkeys(entry.path for entry in self.entries))
         version = digest(chain([self.code], self.entries, files))
         return cached(f"{self} {self.path.resolve()} {frame}", version, lambda: self._decode(frame))
+
+    def labels(self, frame: Frame) -> Sequence[str | None]:
+        return [entry.text for entry in self.entries]
 
     def load(self, frame: Frame, texts: Sequence[str] = ()) -> Images:
         unplaced = Frame(frame.unit, frame.size, frame.language)

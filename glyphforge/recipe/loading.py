@@ -3,20 +3,18 @@
 import tomllib
 from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import Any
 
 from glyphforge.errors import GlyphforgeError, choices
 from glyphforge.interfaces import Dataset, Metric
 from glyphforge.process import public_function
-from glyphforge.reading.kinds import dataset_kind
 from glyphforge.reading.textfiles import WrongEncoding, read_text
 from glyphforge.recipe.bundled import bundled_recipes
 from glyphforge.recipe.checking import component_problems, training_problems
+from glyphforge.recipe.dataset_choice import with_encoding, with_paths
 from glyphforge.recipe.parsing import Parser
-from glyphforge.recipe.schema import Chosen, Recipe, Table, assign, is_bundled
-
-# Options that describe one file or folder, and so do not carry over to another.
-_OF_ONE_FILE = ("path", "face", "instance")
-_PAIR_HALVES = {"source": "right", "target": "left"}
+from glyphforge.recipe.schema import Chosen, Recipe, Table, assign
+from glyphforge.registry import Kind
 
 
 def _locate(recipe: str | Path) -> tuple[str, Path]:
@@ -44,29 +42,6 @@ def parse_setting(setting: str) -> tuple[str, object]:
         return key.strip(), tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:
         return key.strip(), text
-
-
-def dataset_table(path: str | Path, replaced: object = None, *, glyphs: bool = False) -> Table:
-    """The table for a font, folder or `.gnt` file that the user named, in place of `replaced`.
-
-    Only a folder of `glyphs` is looked at for being pair images.
-    """
-    kept = replaced if isinstance(replaced, dict) else {}
-    if not is_bundled(path):
-        path = Path(path).expanduser().resolve()
-        if not path.exists():
-            raise GlyphforgeError(f"{path} does not exist. Give a font or a folder of images.")
-    use = dataset_kind(Path(path), may_be_pairs=glyphs)
-    if use == "folder" and kept.get("use") == "pairs" and not glyphs:  # they have only moved
-        use = "pairs"
-    if use == "fonts" and kept.get("use") == "varied-font":  # which takes a folder too
-        use = "font"
-    elif use == "fonts":
-        kept = {"use": use, "charset": kept.get("charset", "")}
-    # A recipe that distorts its font does the same to another font.
-    if not str(kept.get("use")).endswith(use):
-        kept = {"use": use}
-    return {k: v for k, v in kept.items() if k not in _OF_ONE_FILE} | {"path": str(path)}
 
 
 def checked_recipe(
@@ -101,6 +76,14 @@ def checked_dataset(table: Table) -> Dataset:
     raise GlyphforgeError(" ".join(parser.problems))
 
 
+def checked_component(kind: Kind, name: str) -> Any:
+    """A component that the user named on the command line, with its default options."""
+    parser = Parser(Path.cwd())
+    if chosen := parser.component(kind, {"use": name}, kind):
+        return chosen.options
+    raise GlyphforgeError(" ".join(parser.problems).removeprefix(f"{kind}.use: "))
+
+
 def checked_metrics(tables: Mapping[str, object]) -> dict[str, Chosen[Metric]]:
     """Metrics that a user named apart from any recipe."""
     parser = Parser(Path.cwd())
@@ -121,25 +104,6 @@ def _read_toml(file: Path) -> Table:
         raise GlyphforgeError(f"{file} is not valid TOML: {error}.{hint}") from error
 
 
-def _data(table: Table) -> Table:
-    data = table.get("data")
-    return data if isinstance(data, dict) else {}
-
-
-def _replace_datasets(table: Table, paths: Mapping[str, str | Path | None]) -> None:
-    glyphs = _data(table).get("unit", "character") == "character"
-    for side, path in paths.items():
-        if path is None:
-            continue
-        dataset = dataset_table(path, _data(table).get(side), glyphs=glyphs)
-        assign(table, f"data.{side}", dataset)
-        if dataset["use"] == "pairs":
-            # Pair images bring their own source, unless another is named.
-            brings_source = not paths["source"] and "source" in _data(table)
-            for each in [side, "source"] if brings_source else [side]:
-                assign(table, f"data.{each}", dataset | {"half": _PAIR_HALVES[each]})
-
-
 @public_function
 def load_recipe(
     recipe: str | Path,
@@ -151,19 +115,17 @@ def load_recipe(
 ) -> Recipe:
     """Read a recipe file or a bundled recipe, and check it whole.
 
-    `source` and `target` take a font, a folder or a `.gnt` file. `settings` maps dotted paths to
+    `source` and `target` take any path that a dataset accepts. `settings` maps dotted paths to
     values.
     """
     name, file = _locate(recipe)
     table = _read_toml(file)
-    _replace_datasets(table, {"source": source, "target": target})
-    for key, value in (settings or {}).items():
-        assign(table, key, value)
-    for dataset in _data(table).values() if encoding else ():
-        if isinstance(dataset, dict) and (
-            dataset.get("use") in ("folder", "pairs") or "text_file" in dataset
-        ):
-            dataset["encoding"] = encoding
     # A bundled recipe's folder is inside the package, where no path of the user's can lie.
     folder = file.resolve().parent if Path(recipe).is_file() else Path.cwd()
+    if isinstance(data := table.get("data", {}), dict):
+        table["data"] = with_paths(data, {"source": source, "target": target}, Parser(folder))
+    for key, value in (settings or {}).items():
+        assign(table, key, value)
+    if encoding and isinstance(data := table.get("data"), dict):
+        table["data"] = with_encoding(data, encoding, Parser(folder))
     return checked_recipe(name, table, folder, for_training=True)

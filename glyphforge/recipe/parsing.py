@@ -182,6 +182,16 @@ class Parser:
         with _importing_from(self.folder, Path.cwd()):
             return component.load()
 
+    def component_class(self, kind: Kind, use: str) -> type[Any]:
+        cls = self._import(kind, use) if ":" in use else plugins().find(kind, use).component.load()
+        base = BASES[kind]
+        if not (isinstance(cls, type) and issubclass(cls, base)):
+            raise GlyphforgeError(f"{use} is not a subclass of glyphforge.{base.__name__}.")
+        if inspect.isabstract(cls):
+            missing = ", ".join(sorted(vars(cls)["__abstractmethods__"]))
+            raise GlyphforgeError(f"{use} does not define {missing}.")
+        return cls
+
     def component(self, kind: Kind, value: object, path: str) -> Chosen[Any] | None:
         table = self._table(value, path)
         use = table.pop("use", None)
@@ -190,14 +200,7 @@ class Parser:
                 self.problems.append(f'{path}.use must name a {kind}, as in use = "name".')
             return None
         try:
-            installed = None if ":" in use else plugins().find(kind, use)
-            cls = installed.component.load() if installed else self._import(kind, use)
-            base = BASES[kind]
-            if not (isinstance(cls, type) and issubclass(cls, base)):
-                raise GlyphforgeError(f"{use} is not a subclass of glyphforge.{base.__name__}.")
-            if inspect.isabstract(cls):
-                missing = ", ".join(sorted(vars(cls)["__abstractmethods__"]))
-                raise GlyphforgeError(f"{use} does not define {missing}.")
+            cls = self.component_class(kind, use)
         except GlyphforgeError as error:
             self.problems.append(f"{path}.use: {error}")
             return None
@@ -205,6 +208,7 @@ class Parser:
         options = self.options(cls, table, path, also)
         if options is not None and (key := unsavable_option(options)):
             self.problems.append(f"{path}.{key} has a type that a recipe file cannot hold.")
+        installed = None if ":" in use else plugins().find(kind, use)
         return None if options is None else Chosen(use, options, installed)
 
     def group(self, kind: Kind, value: object, path: str) -> dict[str, Chosen[Any]]:

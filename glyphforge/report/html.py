@@ -6,7 +6,7 @@ import io
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from glyphforge.frames import Ink
-from glyphforge.generation.formats import as_picture
+from glyphforge.pictures import as_picture
 
 
 def data_uri(data: bytes, media_type: str) -> str:

@@ -7,8 +7,8 @@ import numpy as np
 
 from glyphforge.corpus import Corpus
 from glyphforge.frames import Ink, canvas
-from glyphforge.generation.formats import as_picture
 from glyphforge.generation.model import Model
+from glyphforge.pictures import as_picture
 
 _SHEET_WIDTH = 1024
 _SAMPLES = 3

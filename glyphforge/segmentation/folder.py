@@ -8,8 +8,8 @@ from attrs import frozen
 
 from glyphforge.console import progress, warn_skipped
 from glyphforge.errors import GlyphforgeError
-from glyphforge.generation.formats import as_png, label_files
-from glyphforge.output_folder import Note, OutputFolder, checksums, output_folder
+from glyphforge.output_folder import Note, OutputFolder, checksums, metadata_file, output_folder
+from glyphforge.pictures import as_png
 from glyphforge.reading.images import UnreadableImage
 from glyphforge.reading.ink_reader import InkReader
 from glyphforge.reading.labels import Entry, scan_folder
@@ -96,5 +96,5 @@ def segment(
         set_aside = scanned.skipped + failed
         table = spreadsheet_tsv([("file_name", "reason"), *set_aside])
         result = Segmented(len(entries) - len(failed), sum(1 for _ in _rows(output)), set_aside)
-        output.finish([*label_files(lambda: _rows(output)), (SET_ASIDE_FILE, [table])])
+        output.finish([metadata_file(_rows(output)), (SET_ASIDE_FILE, [table])])
     return result

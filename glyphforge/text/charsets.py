@@ -1,6 +1,6 @@
 """Named lists of characters and ligatures."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from importlib.resources import files
 
@@ -36,3 +36,9 @@ def charset(name: str) -> list[str]:
     if name not in _BUILDERS:
         raise GlyphforgeError(f"There is no charset {name!r}. Use one of: {', '.join(CHARSETS)}.")
     return _BUILDERS[name]()
+
+
+def charset_holding(texts: Collection[str]) -> str:
+    """The first charset that holds over half of the texts, or none."""
+    holding = (name for name in CHARSETS if len(set(texts) - set(charset(name))) < len(texts) / 2)
+    return next(holding, "")

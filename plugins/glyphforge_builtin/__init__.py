@@ -6,8 +6,8 @@ from glyphforge import Component, Kind, hookimpl
 _COMPONENTS: dict[Kind, list[tuple[str, str, str]]] = {
     "dataset": [
         ("font", "datasets.font:FontDataset", "Any text, drawn from a font"),
-        ("fonts", "datasets.fonts:FontsDataset", "A folder of fonts, each as a style"),
         ("folder", "datasets.folder:FolderDataset", "A folder of labelled images"),
+        ("fonts", "datasets.fonts:FontsDataset", "A folder of fonts, each as a style"),
         ("gnt", "datasets.gnt:GntDataset", "Handwritten hanzi in CASIA's .gnt files"),
         ("pairs", "datasets.pairs:PairsDataset", "One half of zi2zi's side-by-side images"),
         ("distorted-font", "datasets.distorted:DistortedFont", "Synthetic handwriting from a font"),
@@ -82,6 +82,11 @@ _COMPONENTS: dict[Kind, list[tuple[str, str, str]]] = {
         ("fid", "metrics.distances:Fid", "Fréchet Inception Distance to real images"),
         ("kid", "metrics.distances:Kid", "Kernel Inception Distance to real images"),
         ("geometry-score", "metrics.geometry:GeometryScore", "Topological distance to real images"),
+    ],
+    "format": [
+        ("imagefolder", "formats:ImageFolder", "Only metadata.jsonl, for Hugging Face's datasets"),
+        ("gt-txt", "formats:GtTxt", "A .gt.txt beside each image, for tesstrain and kraken"),
+        ("paddleocr", "formats:PaddleOcr", "Lists of labels and a dictionary, for PaddleOCR"),
     ],
 }
 

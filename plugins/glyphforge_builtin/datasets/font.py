@@ -1,6 +1,7 @@
 """Images drawn from a font."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Self
 
 from attrs import evolve, field, frozen
@@ -14,10 +15,12 @@ from glyphforge import (
     Images,
     ImageSource,
     Ink,
+    Unit,
     UnsupportedText,
 )
 from glyphforge.reading.drawing import draw_character, draw_text
 from glyphforge.reading.fonts import Font
+from glyphforge.reading.kinds import is_font
 from glyphforge.reading.limits import require_room
 from glyphforge.reading.shaping import shape
 from glyphforge.reading.suitability import (
@@ -29,7 +32,7 @@ from glyphforge.reading.suitability import (
 )
 from glyphforge.reading.textfiles import read_text
 from glyphforge.text.arabic import ligatures
-from glyphforge.text.charsets import charset
+from glyphforge.text.charsets import charset, charset_holding
 from glyphforge.text.items import split_items
 from glyphforge.text.languages import looks_urdu
 
@@ -111,7 +114,21 @@ class FontDataset(Dataset):
     """A collection's face. By default, the one for the text's region, else the first."""
     instance: str | None = None
     """A variable font's named instance. By default, Regular."""
+    _more_texts: tuple[str, ...] = field(default=(), eq=False)
     _urdu_data: bool = field(default=False, eq=False)
+
+    @classmethod
+    def accepts(cls, path: Path, unit: Unit) -> bool:
+        return is_font(path)
+
+    @classmethod
+    def options_for(cls, path: str, side: str) -> Mapping[str, Mapping[str, object]]:
+        return {side: {"path": path, "face": None, "instance": None}}
+
+    def with_texts(self, texts: Collection[str]) -> Self:
+        """It draws the rest of their charset too, for the judges to learn from."""
+        charset = charset_holding(texts)
+        return evolve(self, charset=charset, text_file=None, more_texts=tuple(sorted(texts)))
 
     def check(self, context: Context) -> None:
         if self.charset:
@@ -123,6 +140,7 @@ class FontDataset(Dataset):
             yield from charset(self.charset)
         if self.text_file:
             yield from read_text(self.text_file, self.encoding).split()
+        yield from self._more_texts
 
     def _font(self, texts: Sequence[str] = ()) -> Font:
         path: str = self.path

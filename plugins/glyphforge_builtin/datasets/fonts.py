@@ -1,14 +1,15 @@
 """Several fonts in one dataset, each as a style."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import Self
 
-from attrs import frozen
+from attrs import evolve, frozen
 
-from glyphforge import Context, Dataset, FilePath, Frame, GlyphforgeError, Images, ImageSource
-from glyphforge.reading.kinds import font_files
+from glyphforge import Context, Dataset, FilePath, Frame, GlyphforgeError, Images, ImageSource, Unit
+from glyphforge.reading.kinds import Contents, contents_of, font_files
 from glyphforge.reading.limits import require_room
-from glyphforge.text.charsets import charset
+from glyphforge.text.charsets import charset, charset_holding
 from glyphforge_builtin.datasets.font import FontDataset, FontImages
 
 
@@ -40,6 +41,13 @@ class FontsDataset(Dataset):
     """A folder of fonts. Each file's name, less its suffix, names a style."""
     charset: str = ""
     """The texts to draw. By default, all of each font's letters."""
+
+    @classmethod
+    def accepts(cls, path: Path, unit: Unit) -> bool:
+        return contents_of(path, unit) is Contents.FONTS
+
+    def with_texts(self, texts: Collection[str]) -> Self:
+        return evolve(self, charset=charset_holding(texts))
 
     def check(self, context: Context) -> None:
         if self.charset:

@@ -6,9 +6,10 @@ from typing import Literal
 
 from attrs import evolve, frozen
 
-from glyphforge import Dataset, FilePath, Ink
+from glyphforge import Dataset, FilePath, Ink, Unit
 from glyphforge.reading.cache import digest
 from glyphforge.reading.gnt import Record, scan_gnt
+from glyphforge.reading.kinds import Contents, contents_of
 from glyphforge.reading.scans import Scans
 
 
@@ -20,6 +21,8 @@ def _one_a_character(records: Iterable[Record]) -> list[Record]:
 
 
 class GntImages(Scans[Record]):
+    named_by_str = True
+
     def __init__(self, path: Path, one_a_character: bool) -> None:
         records, damaged = scan_gnt(path)
         super().__init__(path, _one_a_character(records) if one_a_character else records, damaged)
@@ -42,6 +45,10 @@ class GntDataset(Dataset):
     """A `.gnt` file, or a folder of them. Each file is a writer."""
     samples: Literal["all", "one"] = "all"
     """`one` takes one sample of each character, across writers, as the StrokeGAN paper does."""
+
+    @classmethod
+    def accepts(cls, path: Path, unit: Unit) -> bool:
+        return contents_of(path, unit) is Contents.GNT_RECORDS
 
     def build(self) -> GntImages:
         return GntImages(Path(self.path), self.samples == "one")

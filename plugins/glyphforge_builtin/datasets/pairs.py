@@ -1,19 +1,21 @@
 """zi2zi's pair images: the target's glyph on the left, and the source's on the right."""
 
 import hashlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 from attrs import evolve, frozen
 
-from glyphforge import Frame, Images, Ink
+from glyphforge import Frame, Images, Ink, Unit
 from glyphforge.reading.cleaning import ink_mask
+from glyphforge.reading.image_folder import FolderImages
 from glyphforge.reading.images import UnreadableImage
-from glyphforge.reading.kinds import PAIR_NAME
+from glyphforge.reading.kinds import PAIR_NAME, Contents, contents_of
 from glyphforge.reading.labels import Entry
 from glyphforge.text.labels import is_text, stand_in
-from glyphforge_builtin.datasets.folder import FolderDataset, FolderImages
+from glyphforge_builtin.datasets.folder import FolderDataset
 
 _JPEG_BLOCK = 8
 
@@ -23,12 +25,13 @@ def _digest(ink: Ink) -> bytes:
 
 
 class PairImages(FolderImages):
+    named_by_str = True
+
     def __init__(self, path: Path, encoding: str | None, half: str) -> None:
         super().__init__(path, encoding)
         self.half = half
-        self._digests: dict[
-            str | None, tuple[bytes, bytes]
-        ] = {}  # of each unlabelled pair's halves
+        # Of the two halves of each unlabelled pair.
+        self._digests: dict[str | None, tuple[bytes, bytes]] = {}
         self.entries = [self._labelled(entry) for entry in self.entries]
 
     def __str__(self) -> str:
@@ -69,6 +72,16 @@ class PairImages(FolderImages):
 class PairsDataset(FolderDataset):
     half: Literal["left", "right"] = "left"
     """Which half of each image to take. zi2zi has the target left and the source right."""
+
+    @classmethod
+    def accepts(cls, path: Path, unit: Unit) -> bool:
+        return contents_of(path, unit) is Contents.PAIRS
+
+    @classmethod
+    def options_for(cls, path: str, side: str) -> Mapping[str, Mapping[str, object]]:
+        """As a target, pair images bring their own source, unless another is named."""
+        source = {"source": {"path": path, "half": "right"}}
+        return source | ({"target": {"path": path, "half": "left"}} if side == "target" else {})
 
     def build(self) -> PairImages:
         return PairImages(Path(self.path), self.encoding, self.half)

@@ -17,13 +17,14 @@ from glyphforge import (
     Images,
     Ink,
     Placement,
+    Unit,
     UnsupportedText,
     between,
 )
 from glyphforge.reading.coverage import can_draw
 from glyphforge.reading.fonts import NASKH, Font
 from glyphforge.reading.glyph_check import Misdrawn
-from glyphforge.reading.kinds import font_files
+from glyphforge.reading.kinds import Contents, contents_of, font_files, is_font
 from glyphforge.reading.limits import require_room
 from glyphforge_builtin.datasets.font import FontDataset, FontImages
 from glyphforge_builtin.datasets.loosening import Template
@@ -119,6 +120,10 @@ class VariedFont(FontDataset):
     """How much the joins, gaps, letter sizes and baseline vary."""
     relatives: bool = True
     """With the bundled Naskh, also use the three other bundled Arabic fonts."""
+
+    @classmethod
+    def accepts(cls, path: Path, unit: Unit) -> bool:
+        return is_font(path) or contents_of(path, unit) is Contents.FONTS
 
     def _fonts(self) -> list[Font]:
         if files := font_files(Path(self.path)):
