@@ -28,7 +28,8 @@ def digest_of(path: Path) -> str:
     """Of a file's bytes, or of the names and sizes in a folder. Empty if it cannot be read."""
     with suppress(OSError, ValueError):
         if path.is_dir():
-            listing = [(f.relative_to(path).as_posix(), f.stat().st_size) for f in data_files(path)]
+            files = filter(Path.exists, data_files(path))  # a link may be broken
+            listing = [(file.relative_to(path).as_posix(), file.stat().st_size) for file in files]
             return hashlib.sha256(json.dumps(listing).encode()).hexdigest()
         if path.is_file():
             with path.open("rb") as file:

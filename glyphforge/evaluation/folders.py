@@ -59,11 +59,11 @@ def _is_framed(ink: Ink, frame: Frame) -> bool:
 def _as_they_are(folder: Path, frame: Frame) -> Images | None:
     """Images that all have the frame's size are not cleaned or cropped, as a run's are not."""
     scanned = scan_folder(folder)
-    images = Images(skipped=dict(scanned.skipped))
+    images = Images(skipped=dict(scanned.skipped) | scanned.passed_over)
     for entry in scanned.entries:
-        name = entry.path.relative_to(folder).as_posix()
+        name = entry.name_in(folder)
         try:
-            if not _is_framed(ink := read_ink(entry.path, clean=False), frame):
+            if not _is_framed(ink := read_ink(entry.path, page=entry.page, clean=False), frame):
                 return None
             images.add(ink, entry.text and checked_label(entry.text, frame), entry.style)
         except UnreadableImage as error:
@@ -78,7 +78,7 @@ def _as_scans(folder: Path, frame: Frame) -> Images:
     images = FolderImages(folder, None).load(frame)
     images = images.select(range(len(images)))
     for entry in scan_folder(folder).entries if BLANK in images.skipped.values() else ():
-        name = entry.path.relative_to(folder).as_posix()
+        name = entry.name_in(folder)
         if entry.text and images.skipped.get(name) == BLANK:
             paper = np.zeros((frame.size, frame.size), np.uint8)
             images.add(paper, normalize(entry.text, frame.language), entry.style)
