@@ -20,21 +20,22 @@ import numpy as np
 import torch
 from fontTools import subset
 from fontTools.ttLib import TTFont
+from planting import plant_fault
 from tracing import stored_points
 
 import glyphforge
-from glyphforge.completion.drawings import TRACED_SIZE
-from glyphforge.completion.inking import Inker
-from glyphforge.completion.proofing import ranked, readings
-from glyphforge.completion.rendering import drawn, in_frame_of, resized
-from glyphforge.completion.sources import Sources
-from glyphforge.corpus import load_corpus
-from glyphforge.evaluation.scoring import score
-from glyphforge.files import write_text
-from glyphforge.fontbuild import NEW_FONT_EM, plant_fault
-from glyphforge.fontbuild.faults import COMPARED_SIZE, measure_strokes
-from glyphforge.pictures import as_picture
-from glyphforge.reading.fonts import Font, font_file
+from glyphforge.apps.fonts.completion.drawings import TRACED_SIZE
+from glyphforge.apps.fonts.completion.inking import GlyphTracer
+from glyphforge.apps.fonts.completion.proofing import ranked, readings
+from glyphforge.apps.fonts.completion.rendering import drawn, in_frame_of, resized
+from glyphforge.apps.fonts.completion.sources import Sources
+from glyphforge.apps.fonts.files.ufo_files import NEW_FONT_EM
+from glyphforge.core.pictures import as_picture
+from glyphforge.evaluation.results import score
+from glyphforge.evaluation.strokes.faults import COMPARED_SIZE, measure_strokes
+from glyphforge.model.training_data import load_training_data
+from glyphforge.reading.fonts.font import Font, font_file
+from glyphforge.support.files import write_text
 from glyphforge.text.charsets import charset
 
 CHARSET, SOURCE = "gb2312-1", "bundled:noto-sans-sc"
@@ -73,7 +74,9 @@ def judge(real: Font, built: Font, learned: Font, judged: list[str]) -> dict[str
     """The metrics of `glyphforge evaluate`, on the built font's own rendering."""
     metrics = {name: {"use": use} for name, use in METRICS.items()}
     settings = {"metrics": metrics, "data.size": JUDGED_SIZE}
-    corpus = load_corpus(glyphforge.load_recipe("complete", target=learned.path, settings=settings))
+    corpus = load_training_data(
+        glyphforge.load_recipe("complete", target=learned.path, settings=settings)
+    )
 
     def images(font: Font, placement: glyphforge.Placement | None = None) -> glyphforge.Images:
         inks = list(drawn(font, judged, JUDGED_SIZE, placement))
@@ -92,7 +95,7 @@ def judge(real: Font, built: Font, learned: Font, judged: list[str]) -> dict[str
 def find_planted(run: Path, built: Font, learned: Font, judged: list[str]) -> dict[str, Any]:
     """Spoil some of the built glyphs, and count those that the proof sheet's order puts first."""
     source = Font(SOURCE)
-    inker = Inker(glyphforge.load_model(run), Sources(source), learned, NEW_FONT_EM)
+    tracer = GlyphTracer(glyphforge.load_model(run), Sources(source), learned, NEW_FONT_EM)
     inks, rng = drawn(built, judged, TRACED_SIZE), np.random.default_rng(PLANTING_SEED)
     rows = rng.choice(len(judged), round(PLANTED_SHARE * len(judged)), replace=False)
     kinds = {judged[row]: FAULTS[turn % 2] for turn, row in enumerate(rows)}
@@ -100,7 +103,7 @@ def find_planted(run: Path, built: Font, learned: Font, judged: list[str]) -> di
         inks[row] = plant_fault(inks[row], rng, kinds[judged[row]])
     inks = resized(inks, COMPARED_SIZE)
     read = readings(judged, drawn(source, judged, COMPARED_SIZE), inks)
-    strokes = dict(zip(judged, measure_strokes(inker.layouts(judged), inks).tolist(), strict=True))
+    strokes = dict(zip(judged, measure_strokes(tracer.layouts(judged), inks).tolist(), strict=True))
     worst = ranked(judged, strokes, read).verdicts[: round(WORST_SHARE * len(judged))]
     found = [kinds[verdict.character] for verdict in worst if verdict.character in kinds]
     return {"planted": len(rows), "found": len(found), "found_erased": found.count("erase")}

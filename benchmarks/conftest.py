@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 import torch
 
-from glyphforge.bench.cases import cases
-from glyphforge.bench.contest import Case
-from glyphforge.bench.results import timings_table, write_results
-from glyphforge.bench.trial import Timing, Trial, contenders
-from glyphforge.devices import choose_device
+from glyphforge.apps.bench.case import Case
+from glyphforge.apps.bench.cases import cases
+from glyphforge.apps.bench.results import timings_table, write_results
+from glyphforge.apps.bench.trial import Timing, Trial, contenders
+from glyphforge.support.devices import choose_device
 
 _TIMINGS = pytest.StashKey[list[Timing]]()
 

@@ -15,10 +15,10 @@ from glyphforge_builtin import metrics as builtin_metrics
 
 import glyphforge
 from glyphforge import evaluation
-from glyphforge.devices import choose_device, describe_device
 from glyphforge.evaluation.comparing import Metrics, mean_and_spread
-from glyphforge.files import write_text
 from glyphforge.reading.cache import code_version, digest
+from glyphforge.support.devices import choose_device, describe_device
+from glyphforge.support.files import write_text
 
 T = TypeVar("T")
 Result = dict[str, Any]

@@ -16,7 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from glyphforge.storage import load_header, load_tensors
+from glyphforge.model.storage import load_header, load_tensors
 
 KILLS = 20
 MOST_BALLAST = 2**28

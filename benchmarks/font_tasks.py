@@ -7,7 +7,7 @@ from pathlib import Path
 from experiment import Result, Training, cell, scores
 
 from glyphforge import GlyphforgeError, Ink, load_model, load_recipe
-from glyphforge.reading.fonts import BUNDLED
+from glyphforge.reading.fonts.font import BUNDLED
 
 FONTS = {
     "sans": "bundled:noto-sans-sc",

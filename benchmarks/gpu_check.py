@@ -22,13 +22,13 @@ import torch
 from attrs import evolve
 
 from glyphforge import GlyphforgeError, kernels, load_recipe
-from glyphforge.bench.cases import SMALL_STROKEGAN
-from glyphforge.bench.results import markdown, timings_table, write_results
-from glyphforge.bench.trial import Timing
-from glyphforge.corpus import Corpus, load_corpus
-from glyphforge.devices import choose_device
-from glyphforge.training.capture import Capture
-from glyphforge.training.paths import describe_paths
+from glyphforge.apps.bench.cases import SMALL_STROKEGAN
+from glyphforge.apps.bench.results import markdown, timings_table, write_results
+from glyphforge.apps.bench.trial import Timing
+from glyphforge.model.training_data import TrainingData, load_training_data
+from glyphforge.support.devices import choose_device
+from glyphforge.training.cuda_graph.capture import Capture
+from glyphforge.training.summary import describe_paths
 from glyphforge.training.trainer import Trainer
 
 ROOT = Path(__file__).parents[1]
@@ -61,7 +61,7 @@ def python(arguments: Sequence[object], deadline: float) -> str:
     return "failed" if status else "passed"
 
 
-def losses(corpus: Corpus, device: torch.device, reference: bool) -> tuple[torch.Tensor, str]:
+def losses(corpus: TrainingData, device: torch.device, reference: bool) -> tuple[torch.Tensor, str]:
     with kernels.use_reference() if reference else nullcontext():
         trainer = Trainer(corpus, device)
         if reference:
@@ -73,9 +73,9 @@ def losses(corpus: Corpus, device: torch.device, reference: bool) -> tuple[torch
 def compare_training(name: str, device: torch.device) -> dict[str, object]:
     """A GAN amplifies rounding, so allow twice what bf16 itself does to the reference's losses."""
     recipe = load_recipe(name, settings=RECIPES[name])
-    corpus = load_corpus(recipe)
+    corpus = load_training_data(recipe)
 
-    def at(precision: Literal["float32", "bf16"]) -> Corpus:
+    def at(precision: Literal["float32", "bf16"]) -> TrainingData:
         training = evolve(recipe.training, precision=precision)
         return evolve(corpus, recipe=evolve(corpus.recipe, training=training))
 

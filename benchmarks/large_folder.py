@@ -23,7 +23,7 @@ from glyphforge_builtin.datasets.font import FontDataset
 from PIL import Image
 
 from glyphforge import FilePath, Frame, load_recipe
-from glyphforge.corpus import load_corpus
+from glyphforge.model.training_data import load_training_data
 from glyphforge.text.charsets import charset
 from glyphforge.training.trainer import Trainer
 
@@ -56,7 +56,7 @@ def peak_megabytes() -> float:
 
 def load(folder: Path) -> dict[str, object]:
     started, memory = time.process_time(), peak_megabytes()
-    corpus = load_corpus(load_recipe("strokegan", target=folder))
+    corpus = load_training_data(load_recipe("strokegan", target=folder))
     Trainer(corpus, torch.device("cpu"))
     return {
         "processor s": round(time.process_time() - started, 1),

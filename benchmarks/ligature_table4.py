@@ -12,10 +12,10 @@ from pathlib import Path
 from experiment import Result, Training, cell, in_parallel, parser_for, report, scores, start, table
 
 from glyphforge import load_model
-from glyphforge.corpus import load_corpus
-from glyphforge.pictures import as_picture
-from glyphforge.recipe.loading import load_recipe
-from glyphforge.report.sheets import contact_sheet
+from glyphforge.apps.report.sheets import contact_sheet
+from glyphforge.core.pictures import as_picture
+from glyphforge.core.recipe.loading import load_recipe
+from glyphforge.model.training_data import load_training_data
 
 # The paper's FID, and its Geometry Score times 10,000.
 PAPER = {
@@ -48,7 +48,7 @@ def cells(result: Result, part: str) -> list[str]:
 def draw_sheet(runs: list[Training], file: Path) -> None:
     """A row for each model and one of the data, for ligatures spread evenly over the list."""
     first = runs[0]
-    real = load_corpus(
+    real = load_training_data(
         load_recipe(first.recipe, target=first.target, settings=first.settings)
     ).target
     texts = list(real.rows_by_text())

@@ -35,14 +35,14 @@ from glyphforge_builtin.metrics.recogniser import Recogniser, Shape
 from writers import TRAINING_WRITERS, split_by_writer
 
 from glyphforge import Images, Model, load_model, load_recipe, segment
-from glyphforge.corpus import load_corpus
-from glyphforge.devices import choose_device, keep_freed_memory
-from glyphforge.images import fingerprint
-from glyphforge.pictures import as_picture
-from glyphforge.reading.cleaning import ink_mask
-from glyphforge.reading.image_folder import FolderImages
-from glyphforge.reading.scans import frame_scan
-from glyphforge.report.sheets import contact_sheet
+from glyphforge.apps.report.sheets import contact_sheet
+from glyphforge.core.images import fingerprint
+from glyphforge.core.pictures import as_picture
+from glyphforge.model.training_data import load_training_data
+from glyphforge.reading.scans.cleaning import ink_mask
+from glyphforge.reading.scans.image_folder import FolderImages
+from glyphforge.reading.scans.stored_images import frame_scan
+from glyphforge.support.devices import choose_device, keep_freed_memory
 
 SEEDS = (0, 1, 2)
 ADDED = {
@@ -137,7 +137,7 @@ def train_gans(
     """For each row of the table, the run that it needs at each seed."""
     settings = {"data.held_out": 0.0, "data.language": options.language}
     # Unsuitable data or fonts should fail now, and not after a wait.
-    load_corpus(
+    load_training_data(
         load_recipe("handwriting", source=options.template, target=words, settings=settings)
     )
     hands = [

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from glyphforge import Ink, load_model
-from glyphforge.pictures import as_picture
-from glyphforge.report.sheets import contact_sheet
+from glyphforge.apps.report.sheets import contact_sheet
+from glyphforge.core.pictures import as_picture
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 WORDS = ("كتاب", "مدرسة", "الجمهورية", "تثبيت", "شجرة", "يستيقظون")

@@ -14,15 +14,15 @@ from pathlib import Path
 import numpy as np
 from scipy import ndimage
 
-from glyphforge.errors import UnsupportedText
-from glyphforge.frames import Ink
-from glyphforge.reading.drawing import draw_text, ink_bounds
-from glyphforge.reading.fonts import Font
-from glyphforge.reading.images import read_ink
-from glyphforge.reading.labels import scan_folder
-from glyphforge.reading.shaping import PlacedGlyph, shape
-from glyphforge.segmentation.line import Cut, cut_line
-from glyphforge.segmentation.pieces import Disagreement
+from glyphforge.apps.handwriting.segmentation.line import Cut, cut_line
+from glyphforge.apps.handwriting.segmentation.pieces import Disagreement
+from glyphforge.core.frames import Ink
+from glyphforge.reading.fonts.drawing import draw_text, ink_bounds
+from glyphforge.reading.fonts.font import Font
+from glyphforge.reading.fonts.shaping import PlacedGlyph, shape
+from glyphforge.reading.labels.folder import scan_folder
+from glyphforge.reading.scans.image_files import read_ink
+from glyphforge.support.errors import UnsupportedText
 from glyphforge.text.arabic import ligatures
 from glyphforge.text.charsets import charset
 from glyphforge.text.items import normalize

@@ -20,13 +20,13 @@ import torch
 from glyphforge_builtin.datasets.font import FontDataset, FontImages
 
 from glyphforge import FilePath, Frame, evaluate, generate, load_model, load_recipe, run
-from glyphforge.bench.results import markdown, write_results
-from glyphforge.corpus import load_corpus
-from glyphforge.evaluation.gathering import gather_evidence
-from glyphforge.evaluation.scoring import score
-from glyphforge.reading.fonts import Font
-from glyphforge.report.page import report_page
-from glyphforge.training.folder import RunFolder
+from glyphforge.apps.bench.results import markdown, write_results
+from glyphforge.apps.report.page import report_page
+from glyphforge.evaluation.references import gather_evidence
+from glyphforge.evaluation.results import score
+from glyphforge.model.run_folder import RunFolder
+from glyphforge.model.training_data import load_training_data
+from glyphforge.reading.fonts.font import Font
 from glyphforge.training.loop import Loop
 from glyphforge.training.trainer import Trainer
 
@@ -70,7 +70,7 @@ def stages(font: str, scratch: Path) -> Iterator[Stage]:
     yield (
         "start-up to the first step",
         "Python",
-        lambda: Trainer(load_corpus(load_recipe(RECIPE)), CPU).step(),
+        lambda: Trainer(load_training_data(load_recipe(RECIPE)), CPU).step(),
     )
     for count in (7000, 30000):
         yield f"render {count:,} glyphs at 64 px", "Python", partial(draw, font, count)
@@ -79,7 +79,7 @@ def stages(font: str, scratch: Path) -> Iterator[Stage]:
     trained = scratch / "run"
     run(RECIPE, out=trained, steps=STEPS, device="cpu", settings={"metrics": {}})
     recipe = load_recipe(RECIPE)
-    corpus, model = load_corpus(recipe), load_model(trained, device="cpu")
+    corpus, model = load_training_data(recipe), load_model(trained, device="cpu")
     header = {**model.header, "recipe": corpus.recipe.table()}
     loop = Loop(Trainer(corpus, CPU), model, corpus, folder := RunFolder(trained), header)
     yield "checkpoint", "Python", loop.save

@@ -13,17 +13,17 @@ from pathlib import Path
 
 import numpy as np
 from attrs import evolve, frozen
-from glyphforge_builtin.strokes import stroke_sequences
 from PIL import Image
+from planting import plant_fault
 from scipy import ndimage
 
 from glyphforge import Ink, Placement, at_every_weight, count_stroke_errors
-from glyphforge.fontbuild import plant_fault
-from glyphforge.fontbuild.strokes import depth_in_ink, stroke_width
-from glyphforge.frames import fit_placement
-from glyphforge.reading.drawing import draw_character
-from glyphforge.reading.fonts import Font
+from glyphforge.core.frames import fit_placement
+from glyphforge.evaluation.strokes.skeleton import depth_in_ink, stroke_width
+from glyphforge.reading.fonts.drawing import draw_character
+from glyphforge.reading.fonts.font import Font
 from glyphforge.text.charsets import charset
+from glyphforge.text.strokes import stroke_sequences
 
 RESULTS = Path(__file__).parent / "results" / "stroke_error.json"
 JUDGED_FONTS = (

@@ -24,8 +24,8 @@ from font_tasks import (
 )
 from glyphforge_builtin.metrics.ocr import Ocr
 
-from glyphforge.pictures import as_picture
-from glyphforge.report.sheets import contact_sheet
+from glyphforge.apps.report.sheets import contact_sheet
+from glyphforge.core.pictures import as_picture
 
 # In the order of the paper's rows, with its content accuracy for CycleGAN and StrokeGAN.
 PAPER = {

@@ -20,8 +20,8 @@ from font_tasks import (
     training,
 )
 
-from glyphforge.pictures import as_picture
-from glyphforge.report.sheets import contact_sheet
+from glyphforge.apps.report.sheets import contact_sheet
+from glyphforge.core.pictures import as_picture
 from glyphforge.text.charsets import charset
 
 # `complete` expects a designer's few glyphs. Here it gets the same split as the others.

@@ -2,7 +2,7 @@
 
 import time
 
-from glyphforge.bench import meters
+from glyphforge.apps.bench import meters
 
 
 def test_speed(benchmark, trial_of, case, contender):

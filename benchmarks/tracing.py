@@ -17,9 +17,11 @@ import uharfbuzz as hb
 from fontTools.pens.recordingPen import RecordingPointPen
 from fontTools.ttLib import TTFont
 
-from glyphforge.fontbuild import NEW_FONT_EM, build_font, trace
-from glyphforge.frames import Ink
-from glyphforge.reading.fonts import Font, font_file
+from glyphforge.apps.fonts.files.build import build_font
+from glyphforge.apps.fonts.files.ufo_files import NEW_FONT_EM
+from glyphforge.apps.fonts.tracing.trace import trace
+from glyphforge.core.frames import Ink
+from glyphforge.reading.fonts.font import Font, font_file
 from glyphforge.text.charsets import charset
 
 FULL_FONT = 7000

@@ -5,8 +5,8 @@ import shutil
 from pathlib import Path
 
 from glyphforge import GlyphforgeError
-from glyphforge.errors import counted
-from glyphforge.reading.labels import scan_folder
+from glyphforge.reading.labels.folder import scan_folder
+from glyphforge.support.errors import counted
 
 TRAINING_WRITERS = 6
 

@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from glyphforge.interfaces import BASES
-from glyphforge.recipe.reference import Option, options_of
-from glyphforge.recipe.schema import Data, Training
-from glyphforge.registry import KINDS, plugins
+from glyphforge.core.interfaces import BASES
+from glyphforge.core.recipe.option_help import Option, options_of
+from glyphforge.core.recipe.schema import Data, Training
+from glyphforge.core.registry import KINDS, plugins
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
 INTRODUCTION = """# Reference of options

@@ -37,7 +37,7 @@ def glyph_run(tmp_path_factory, glyph_folder):
 def cli(monkeypatch, capsys):
     """Call the command line in this process. Gives the status, standard output and error."""
     from glyphforge.cli import main
-    from glyphforge.console import log
+    from glyphforge.support.console import log
 
     def call(*arguments):
         monkeypatch.setattr(sys, "argv", ["glyphforge", *map(str, arguments)])

@@ -8,8 +8,8 @@ from safetensors.torch import save_file
 from tiny import RESNET, TINY
 
 from glyphforge import load_recipe
-from glyphforge.corpus import load_corpus
-from glyphforge.training.ranks import ALONE, joined
+from glyphforge.model.training_data import load_training_data
+from glyphforge.training.distributed import ALONE, joined
 from glyphforge.training.trainer import Trainer
 
 EXACT = {"training.precision": "float32", "metrics": {}}
@@ -24,7 +24,7 @@ def state_after_a_step(case, glyphs, batch_size, ranks=ALONE):
     name, settings = CASES[case]
     settings = settings | EXACT | {"training.batch_size": batch_size}
     recipe = load_recipe(name, target=glyphs if name == "strokegan" else None, settings=settings)
-    trainer = Trainer(load_corpus(recipe), torch.device("cpu"), ranks)
+    trainer = Trainer(load_training_data(recipe), torch.device("cpu"), ranks)
     trainer.step()
     return {name: tensor.contiguous().clone() for name, tensor in trainer.state().items()}
 

@@ -13,8 +13,8 @@ from tiny import WORDS, drawn, read_output, tiny_trainer, write_words
 
 import glyphforge
 from glyphforge import Context, Frame, load_recipe
-from glyphforge.corpus import load_corpus
-from glyphforge.networks import Networks, pad_tokens
+from glyphforge.model.networks import Networks, pad_tokens
+from glyphforge.model.training_data import load_training_data
 
 SMALL = {"metrics": {}, "training.steps": 3, "training.batch_size": 2}
 LIGATURE = SMALL | {"data.target.samples": 1, "generator.channels": 4}
@@ -126,7 +126,7 @@ def test_the_template_suits_the_script(word_folder, tmp_path):
         (word_folder, "naskh-arabic"),
         (write_words(tmp_path, ["ہے", "لڑکا"]), "nastaliq-urdu"),
     ]:
-        corpus = load_corpus(load_recipe("handwriting", target=folder))
+        corpus = load_training_data(load_recipe("handwriting", target=folder))
         assert corpus.recipe.source.options.path == f"bundled:noto-{font}"
 
 
@@ -205,7 +205,7 @@ def test_the_reader_reads_other_images_of_its_words(word_folder):
 
 def test_segment_feeds_the_ligature_recipe(word_folder, tmp_path, cli):
     status, _, err = cli("segment", word_folder, "--out", tmp_path)
-    corpus = load_corpus(load_recipe("ligature", target=tmp_path))
+    corpus = load_training_data(load_recipe("ligature", target=tmp_path))
     assert status == 0
     assert "ligatures" in err
     assert {"كتا", "ب", "قلم"} <= set(corpus.target.texts)
@@ -225,17 +225,17 @@ def test_a_language_is_a_tag_and_any_urdu_one_folds(word_folder, tmp_path):
         with pytest.raises(glyphforge.GlyphforgeError, match="Urdu is ur"):
             glyphforge.segment(word_folder, tmp_path, language=name)
     recipe = load_recipe("handwriting", target=word_folder, settings={"data.language": "ur-PK"})
-    corpus = load_corpus(recipe)
+    corpus = load_training_data(recipe)
     assert "کتاب" in corpus.target.texts + corpus.held_out
 
 
 def test_a_folder_of_one_word_trains_on_it(tmp_path):
-    corpus = load_corpus(load_recipe("handwriting", target=write_words(tmp_path, ["قلم"])))
+    corpus = load_training_data(load_recipe("handwriting", target=write_words(tmp_path, ["قلم"])))
     assert (len(corpus.target), corpus.held_out) == (6, [])
 
 
 def test_a_reader_that_misreads_real_images_does_not_judge(word_folder):
-    corpus = load_corpus(load_recipe("handwriting", target=word_folder))
+    corpus = load_training_data(load_recipe("handwriting", target=word_folder))
     real = corpus.target.with_inks(corpus.target.inks[6:] + corpus.target.inks[:6])
     evidence = glyphforge.Evidence(corpus, corpus.target, real, corpus.target, None)
     with pytest.raises(glyphforge.NotJudged, match="of real images right"):

@@ -18,10 +18,10 @@ from tiny import HANZI, TINY, tiny_trainer, write_folder
 
 import glyphforge
 from glyphforge import GlyphforgeError, Inputs, NotJudged, Pass, load_recipe
-from glyphforge.corpus import load_corpus
-from glyphforge.evaluation.gathering import choose_references, gather_evidence
-from glyphforge.networks import Networks
-from glyphforge.reading.fonts import font_file
+from glyphforge.evaluation.references import choose_references, gather_evidence
+from glyphforge.model.networks import Networks
+from glyphforge.model.training_data import load_training_data
+from glyphforge.reading.fonts.font import font_file
 from glyphforge.testing import Workbench, check_component
 
 FEW = {"data.target.charset": "", "data.held_out": 0.25}
@@ -118,7 +118,7 @@ def test_zi2zi_learns_a_folder_of_fonts_as_styles(fonts, tmp_path):
         model.generator.generator.styles.weight *= 1000
     kai, sans = (next(model.draw("永", style=style)).ink for style in model.context.styles)
     assert not np.array_equal(kai, sans)
-    corpus = load_corpus(load_recipe("zi2zi", target=fonts, settings=TINY | FEW))
+    corpus = load_training_data(load_recipe("zi2zi", target=fonts, settings=TINY | FEW))
     assert not set(corpus.held_out) & set(corpus.target.texts)
     evidence = gather_evidence(model, corpus)
     wanted = {(text, style) for text in corpus.held_out for style in model.context.styles}
@@ -130,7 +130,7 @@ def test_zi2zi_learns_a_folder_of_fonts_as_styles(fonts, tmp_path):
 def test_each_image_is_held_against_the_truth_in_its_own_style(fonts):
     settings = FEW | {"data.size": 32, "data.source.path": "bundled:noto-sans-tc"}
     references = choose_references(
-        load_corpus(load_recipe("zi2zi", target=fonts, settings=settings))
+        load_training_data(load_recipe("zi2zi", target=fonts, settings=settings))
     )
     real = references.real
     swapped = real.select(range(len(real)))
@@ -145,7 +145,9 @@ def test_each_image_is_held_against_the_truth_in_its_own_style(fonts):
 
 @pytest.mark.parametrize("metric", [L1(), Style(by_style=True)])
 def test_images_that_name_no_font_are_not_judged_against_several(fonts, metric):
-    references = choose_references(load_corpus(load_recipe("zi2zi", target=fonts, settings=FEW)))
+    references = choose_references(
+        load_training_data(load_recipe("zi2zi", target=fonts, settings=FEW))
+    )
     unnamed = evolve(references.real, styles=[None] * len(references.real))
     with pytest.raises(NotJudged, match="kai"):
         metric.score(unnamed, references.evidence(unnamed, 0, torch.device("cpu")))

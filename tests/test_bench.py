@@ -10,13 +10,14 @@ import torch
 from attrs import evolve
 
 from glyphforge import GlyphforgeError
-from glyphforge.bench import contest, meters, ops
-from glyphforge.bench.cases import SMALL_STROKEGAN, SMALL_WGAN_GP, cases
-from glyphforge.bench.contest import Case, Style
-from glyphforge.bench.penalties import penalty_contest
-from glyphforge.bench.steps import strokegan_contest, wgan_gp_contest
-from glyphforge.bench.trial import Trial
-from glyphforge.training.capture import WARM_UPS
+from glyphforge.apps.bench import case as contest
+from glyphforge.apps.bench import meters, ops
+from glyphforge.apps.bench.case import Case, Style
+from glyphforge.apps.bench.cases import SMALL_STROKEGAN, SMALL_WGAN_GP, cases
+from glyphforge.apps.bench.penalties import penalty_contest
+from glyphforge.apps.bench.steps import strokegan_contest, wgan_gp_contest
+from glyphforge.apps.bench.trial import Trial
+from glyphforge.training.cuda_graph.capture import WARM_UPS
 
 CPU = torch.device("cpu")
 TINY_STROKEGAN = SMALL_STROKEGAN | {

@@ -3,10 +3,10 @@ from importlib.resources import files
 import pytest
 import uharfbuzz
 from fontTools.ttLib import TTFont
-from glyphforge_builtin.strokes import STROKES, stroke_sequences
 
 from glyphforge.text.arabic import ligatures
 from glyphforge.text.charsets import charset
+from glyphforge.text.strokes import STROKES, stroke_sequences
 
 BUNDLE = files("glyphforge") / "bundled"
 LATIN_1 = [chr(code) for code in (*range(0x20, 0x7F), *range(0xA0, 0x100))]

@@ -13,15 +13,15 @@ from torch.utils._pytree import tree_leaves
 
 import glyphforge
 from glyphforge import GlyphforgeError, Loss, bundled_recipes, kernels, load_recipe
-from glyphforge.bench.steps import noise_corpus
-from glyphforge.kernels.schedule import Schedule
-from glyphforge.recipe.schema import Chosen
-from glyphforge.storage import load_header
+from glyphforge.apps.bench.steps import noise_data
+from glyphforge.core.recipe.schema import ComponentConfig
+from glyphforge.kernels.penalty.schedule import Schedule
+from glyphforge.model.storage import load_header
 from glyphforge.training import trainer as trainer_module
-from glyphforge.training.capture import WARM_UPS, Capture
-from glyphforge.training.cuda_graph import CudaGraph
-from glyphforge.training.hazards import Watcher
-from glyphforge.training.paths import describe_paths
+from glyphforge.training.cuda_graph.capture import WARM_UPS, Capture
+from glyphforge.training.cuda_graph.graph import CudaGraph
+from glyphforge.training.cuda_graph.hazards import Watcher
+from glyphforge.training.summary import describe_paths
 from glyphforge.training.trainer import Trainer
 
 CPU = torch.device("cpu")
@@ -82,8 +82,10 @@ def shrunk(name, **extra):
 def make_trainer(name="strokegan", device=CPU, loss=None, **settings):
     recipe = load_recipe(name, target="bundled:kai", settings=shrunk(name, **settings))
     if loss:
-        recipe = evolve(recipe, losses={**recipe.losses, "mine": Chosen("mine", loss, None)})
-    return Trainer(noise_corpus(recipe), device)
+        recipe = evolve(
+            recipe, losses={**recipe.losses, "mine": ComponentConfig("mine", loss, None)}
+        )
+    return Trainer(noise_data(recipe), device)
 
 
 def taped(trainer):
@@ -283,7 +285,7 @@ def cuda_calls(monkeypatch):
     cuda.CUDAGraph.return_value.mock_add_spec(torch.cuda.CUDAGraph)
     for scope in (cuda.device, cuda.stream):
         scope.return_value = mock.MagicMock(**{"__exit__.return_value": False})
-    monkeypatch.setattr("glyphforge.training.cuda_graph.torch", mock.Mock(cuda=cuda))
+    monkeypatch.setattr("glyphforge.training.cuda_graph.graph.torch", mock.Mock(cuda=cuda))
     return cuda
 
 
@@ -312,7 +314,7 @@ def test_a_spoilt_capture_raises_its_cause_and_is_cleaned_up(cuda_calls):
 def test_a_disagreeing_kernel_stops_the_run_before_any_trained_weight_is_saved(
     tmp_path, glyph_folder, monkeypatch
 ):
-    norm_triton = pytest.importorskip("glyphforge.kernels.norm_triton")
+    norm_triton = pytest.importorskip("glyphforge.kernels.norm.launch")
     right = norm_triton.norm_forward
     monkeypatch.setattr(norm_triton, "norm_forward", lambda *a: tuple(1.1 * t for t in right(*a)))
     gpu = torch.cuda.is_available()
@@ -339,7 +341,7 @@ def test_the_wgan_gp_recipes_take_the_explicit_path_to_autograds_gradients(name,
     ) as pushed:
         said, ours = critic_gradients()
         assert "Gradient penalty: explicit" in said and pushed.call_count == 1
-        monkeypatch.setattr("glyphforge.kernels.critic.plain_layers", lambda trunk: None)
+        monkeypatch.setattr("glyphforge.kernels.penalty.critic.plain_layers", lambda trunk: None)
         said, expected = critic_gradients()
         assert "Gradient penalty: autograd" in said and pushed.call_count == 1
     largest = max(float(gradient.abs().max()) for gradient in expected)

@@ -12,7 +12,7 @@ from tiny import HANZI, WORDS, drawn, tiny_run, write_folder, write_words
 
 import glyphforge
 from glyphforge import Evidence, Frame, GlyphforgeError, NotJudged, Placement, compare, evaluate
-from glyphforge.evaluation.folders import corpus_for
+from glyphforge.evaluation.image_folders import training_data_for
 
 
 def save(images, folder):
@@ -139,7 +139,7 @@ def test_another_tools_blank_images_count_against_it(glyph_folder, tmp_path, pla
 )
 def test_a_target_font_draws_the_folders_texts(tmp_path, texts, frame, font):
     save(drawn(texts, frame, font), tmp_path)
-    corpus = corpus_for([tmp_path], font, None, None)
+    corpus = training_data_for([tmp_path], font, None, None)
     assert corpus.recipe.data.unit == frame.unit
     assert set(texts) <= set(corpus.target.texts)
 

@@ -15,12 +15,14 @@ from tiny import HANZI, drawn
 
 import glyphforge
 from glyphforge import Frame, GlyphforgeError, NotJudged
-from glyphforge.completion import learning
-from glyphforge.completion.choosing import region_of
-from glyphforge.completion.rendering import svg_path
-from glyphforge.errors import Interrupted
-from glyphforge.fontbuild import NEW_FONT_EM, build_font, trace
-from glyphforge.reading.fonts import Font
+from glyphforge.apps.fonts.completion import learning
+from glyphforge.apps.fonts.completion.choosing import region_of
+from glyphforge.apps.fonts.completion.rendering import svg_path
+from glyphforge.apps.fonts.files.build import build_font
+from glyphforge.apps.fonts.files.ufo_files import NEW_FONT_EM
+from glyphforge.apps.fonts.tracing.trace import trace
+from glyphforge.reading.fonts.font import Font
+from glyphforge.support.errors import Interrupted
 from glyphforge.training.loop import Loop
 
 WANTED = "回国永一"

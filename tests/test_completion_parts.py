@@ -4,16 +4,16 @@ from glyphforge_builtin.generators.warp import Warp
 from glyphforge_builtin.imageops import shifted
 from glyphforge_builtin.losses.registered import registered
 from glyphforge_builtin.metrics.ocr import Ocr
+from planting import plant_fault
 from scipy import ndimage
 
 from glyphforge import Context, Inputs, to_image, to_ink
-from glyphforge.completion.inking import edge_level_for
-from glyphforge.completion.proofing import ranked, readings
-from glyphforge.completion.rendering import drawn, resized
-from glyphforge.completion.suggest import Suggestion, best_additions
-from glyphforge.fontbuild import plant_fault
-from glyphforge.fontbuild.faults import measure_strokes
-from glyphforge.reading.fonts import Font
+from glyphforge.apps.fonts.completion.inking import edge_level_for
+from glyphforge.apps.fonts.completion.proofing import ranked, readings
+from glyphforge.apps.fonts.completion.rendering import drawn, resized
+from glyphforge.apps.fonts.completion.suggest import Suggestion, best_additions
+from glyphforge.evaluation.strokes.faults import measure_strokes
+from glyphforge.reading.fonts.font import Font
 
 TEXT = "永和九年岁在癸丑暮春之初"
 SANS = Font("bundled:noto-sans-sc")

@@ -7,8 +7,8 @@ from PIL import Image
 from tiny import WORDS, drawn
 
 from glyphforge import Frame
-from glyphforge.errors import GlyphforgeError
-from glyphforge.reading.labels import scan_folder
+from glyphforge.reading.labels.folder import scan_folder
+from glyphforge.support.errors import GlyphforgeError
 
 METADATA = '{"file_name": "a.png", "text": "永"}\n{"file_name": "b.png", "text": "和"}\n'
 

@@ -1,7 +1,7 @@
 import pytest
 
-from glyphforge.errors import GlyphforgeError
-from glyphforge.reading.labels import scan_folder
+from glyphforge.reading.labels.folder import scan_folder
+from glyphforge.support.errors import GlyphforgeError
 
 
 def make_folder(root, *names):

@@ -10,9 +10,9 @@ from tiny import drawn, tiny_run, write_folder
 
 import glyphforge
 from glyphforge import Frame, GlyphforgeError, Placement
-from glyphforge.frames import fit_placement
-from glyphforge.reading.fonts import Font, font_file
-from glyphforge.reading.shaping import shape
+from glyphforge.core.frames import fit_placement
+from glyphforge.reading.fonts.font import Font, font_file
+from glyphforge.reading.fonts.shaping import shape
 
 GLYPH = Frame("character", 64)
 NASTALIQ, NASKH = "bundled:noto-nastaliq-urdu", "bundled:noto-naskh-arabic"

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 import glyphforge
-from glyphforge.storage import load_header, load_tensors, save_tensors
+from glyphforge.model.storage import load_header, load_tensors, save_tensors
 
 FIXTURES = Path(__file__).parent / "fixtures" / "format-1"
 

@@ -12,7 +12,7 @@ from tiny import HANZI, read_output, tiny_run
 
 import glyphforge
 from glyphforge import Frame, GlyphforgeError
-from glyphforge.reading.fonts import font_file
+from glyphforge.reading.fonts.font import font_file
 from glyphforge.text.charsets import charset
 
 
@@ -117,7 +117,7 @@ def test_a_moved_model_asks_only_for_the_users_own_source(glyph_folder, tmp_path
 
 
 def rewritten(run, path, change):
-    from glyphforge.storage import load_header, load_tensors
+    from glyphforge.model.storage import load_header, load_tensors
 
     header = load_header(run / "model.safetensors")
     change(header)

@@ -14,8 +14,8 @@ from glyphforge_builtin.datasets.varied import VariedFont
 from scipy import ndimage
 
 from glyphforge import Frame, UnsupportedText
-from glyphforge.reading.fonts import NASKH, Font
-from glyphforge.reading.shaping import shape
+from glyphforge.reading.fonts.font import NASKH, Font
+from glyphforge.reading.fonts.shaping import shape
 from glyphforge.text.bidi import visual_order
 from glyphforge.text.items import split_items
 

@@ -11,8 +11,8 @@ from tiny import HANZI, TINY, drawn, tiny_run, tiny_trainer
 
 import glyphforge
 from glyphforge import Frame, GlyphforgeError
-from glyphforge.corpus import load_corpus
-from glyphforge.reading.gnt import list_records
+from glyphforge.model.training_data import load_training_data
+from glyphforge.reading.scans.gnt import list_records
 from glyphforge.testing import check_component
 
 GLYPH = Frame("character", 32)
@@ -52,7 +52,7 @@ def test_gnt_records_read_back_exactly(writers):
 
 
 def test_a_gnt_file_or_folder_trains_with_its_files_as_writers(writers, tmp_path):
-    one = load_corpus(glyphforge.load_recipe("strokegan", target=writers / "1002-c.GNT"))
+    one = load_training_data(glyphforge.load_recipe("strokegan", target=writers / "1002-c.GNT"))
     assert (one.recipe.target.use, one.context().styles) == ("gnt", ("1002-c",))
     run = tiny_run(tmp_path / "run", writers)
     assert glyphforge.load_model(run.folder).context.styles == ("1001-c", "1002-c")
@@ -126,7 +126,7 @@ def pairs(tmp_path):
 def test_pair_images_give_both_sides_of_a_paired_recipe(pairs):
     Image.new("L", (64, 32), 255).save(pairs / "1_0999.jpg")
     changes = TINY | PAIRED | {"data.align": False}
-    corpus = load_corpus(glyphforge.load_recipe("strokegan", target=pairs, settings=changes))
+    corpus = load_training_data(glyphforge.load_recipe("strokegan", target=pairs, settings=changes))
     assert corpus.source.texts == corpus.target.texts
     assert (corpus.context().styles, corpus.context().alphabet) == (("0", "1"), "")
     assert len(corpus.held_out_source) == len(corpus.held_out_target) == 3

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageOps
 
-from glyphforge.errors import GlyphforgeError
-from glyphforge.reading.framing import crop_to_ink, frame_glyphs, frame_word, scale_to_height
-from glyphforge.reading.images import read_ink
+from glyphforge.reading.scans.framing import crop_to_ink, frame_glyphs, frame_word, scale_to_height
+from glyphforge.reading.scans.image_files import read_ink
+from glyphforge.support.errors import GlyphforgeError
 
 
 def box_glyph(side, pen=4):

@@ -5,8 +5,8 @@ from tiny import write_words
 
 import glyphforge
 from glyphforge import load_recipe
-from glyphforge.corpus import load_corpus
-from glyphforge.recipe.bundled import bundled_recipes
+from glyphforge.core.recipe.bundled import bundled_recipes
+from glyphforge.model.training_data import load_training_data
 from glyphforge.text.charsets import charset
 from glyphforge.text.languages import language_of
 
@@ -36,7 +36,7 @@ def test_only_urdu_is_folded(text, language):
 def test_every_ligature_recipe_follows_its_data(recipe, tmp_path):
     def loaded(labels, name, **settings):
         folder = write_words(tmp_path / name, labels)
-        corpus = load_corpus(load_recipe(recipe, target=folder, settings=settings))
+        corpus = load_training_data(load_recipe(recipe, target=folder, settings=settings))
         return corpus.recipe.data.language, list(corpus.target.rows_by_text())
 
     assert loaded(ARABIC, "arabic") == ("", ARABIC)
@@ -47,7 +47,7 @@ def test_every_ligature_recipe_follows_its_data(recipe, tmp_path):
 def test_the_bundled_data_is_urdu_to_the_pixel():
     few = {"data.target.samples": 1, "data.size": 32}
     chosen, named = (
-        load_corpus(load_recipe("ligature", settings=few | each))
+        load_training_data(load_recipe("ligature", settings=few | each))
         for each in ({}, {"data.language": "ur"})
     )
     assert (chosen.recipe, chosen.fingerprint()) == (named.recipe, named.fingerprint())

@@ -3,7 +3,7 @@
 import pytest
 
 from glyphforge.reading.listing import data_files
-from glyphforge.reading.textfiles import read_text
+from glyphforge.support.textfiles import read_text
 
 
 def touch(root, *names):

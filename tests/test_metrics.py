@@ -10,15 +10,15 @@ from tiny import HANZI, drawn, tiny_run
 
 import glyphforge
 from glyphforge import Evidence, Frame, NotJudged, at_every_weight, load_recipe, shape_distance
-from glyphforge.corpus import load_corpus
-from glyphforge.evaluation.scoring import score
+from glyphforge.evaluation.results import score
+from glyphforge.model.training_data import load_training_data
 
 
 @pytest.fixture(scope="module")
 def evidence():
     """Sans to Kai on 24 held-out characters, with the real glyphs standing in as generated."""
     settings = {"data.held_out": 0.0, "data.held_out_texts": list(HANZI)}
-    corpus = load_corpus(load_recipe("strokegan", settings=settings))
+    corpus = load_training_data(load_recipe("strokegan", settings=settings))
     real = corpus.held_out_target
     return Evidence(corpus, real, real, corpus.target, corpus.held_out_source)
 

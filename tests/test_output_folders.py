@@ -15,9 +15,9 @@ from tiny import HANZI, WORDS, drawn
 
 import glyphforge
 from glyphforge import Frame
-from glyphforge.errors import GlyphforgeError
-from glyphforge.output_folder import NOTICE, output_folder
-from glyphforge.spreadsheets import spreadsheet_tsv
+from glyphforge.support.errors import GlyphforgeError
+from glyphforge.support.output_folder import NOTICE, output_folder
+from glyphforge.support.spreadsheets import spreadsheet_tsv
 
 REQUEST = {"text": "永\U0001f600和永", "count": 3, "format": "gt-txt"}
 

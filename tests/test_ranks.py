@@ -11,7 +11,7 @@ import rank_gradients
 from safetensors.torch import load_file
 from tiny import tiny_arguments, wait_for_step
 
-from glyphforge.storage import load_header
+from glyphforge.model.storage import load_header
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="finds the ranks in /proc")
 TORCHRUN = (

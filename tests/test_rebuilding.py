@@ -20,14 +20,14 @@ from tiny import HANZI
 
 import glyphforge
 from glyphforge import GlyphforgeError, NotJudged
-from glyphforge.completion import learning
-from glyphforge.completion.choosing import rejected_characters
-from glyphforge.completion.inking import Inker
-from glyphforge.completion.ledger import claimed
-from glyphforge.completion.likeness import is_same_glyph
-from glyphforge.completion.rendering import svg_path
-from glyphforge.fontbuild.provenance import GENERATED_KEY, points_hash
-from glyphforge.reading.fonts import Font, font_file
+from glyphforge.apps.fonts.completion import learning
+from glyphforge.apps.fonts.completion.choosing import rejected_characters
+from glyphforge.apps.fonts.completion.inking import GlyphTracer
+from glyphforge.apps.fonts.completion.ledger import claimed
+from glyphforge.apps.fonts.completion.likeness import is_same_glyph
+from glyphforge.apps.fonts.completion.rendering import svg_path
+from glyphforge.apps.fonts.files.provenance import GENERATED_KEY, points_hash
+from glyphforge.reading.fonts.font import Font, font_file
 
 NEW = "回国一"
 FORMATS = [".ttf", ".otf", ".woff2", ".ufo"]
@@ -199,7 +199,7 @@ def test_a_completed_font_builds_as_it_stands_without_a_run(folder, given, out):
 
 
 def test_a_ufo_becomes_a_font_with_no_false_warning_and_no_inking(folder, caplog, monkeypatch):
-    monkeypatch.setattr(Inker, "__init__", lambda *_: pytest.fail("The model was loaded."))
+    monkeypatch.setattr(GlyphTracer, "__init__", lambda *_: pytest.fail("The model was loaded."))
     ranking = build(folder).generated
     assert build(folder, "Full.otf", "Full.ufo").generated == ranking
     assert "changed after training" not in caplog.text

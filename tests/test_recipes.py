@@ -4,7 +4,7 @@ import pytest
 import tomli_w
 
 from glyphforge import GlyphforgeError, bundled_recipes, load_recipe
-from glyphforge.recipe.loading import parse_setting
+from glyphforge.core.recipe.loading import parse_setting
 
 STROKEGAN = bundled_recipes()["strokegan"].read_text(encoding="utf-8")
 

@@ -9,7 +9,7 @@ from tiny import tiny_arguments, tiny_run
 
 import glyphforge
 from glyphforge import GlyphforgeError
-from glyphforge.storage import load_header, load_tensors, save_tensors
+from glyphforge.model.storage import load_header, load_tensors, save_tensors
 
 MODEL, CHECKPOINT = "model.safetensors", "checkpoint.safetensors"
 

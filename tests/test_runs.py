@@ -13,9 +13,9 @@ from tiny import HANZI, tiny_arguments, tiny_run, wait_for_step, write_folder
 
 import glyphforge
 from glyphforge import GlyphforgeError, load_recipe
-from glyphforge.corpus import hold_out, load_corpus
-from glyphforge.recipe.schema import Data, Training
-from glyphforge.storage import load_header, load_tensors
+from glyphforge.core.recipe.schema import Data, Training
+from glyphforge.model.storage import load_header, load_tensors
+from glyphforge.model.training_data import hold_out, load_training_data
 from glyphforge.training.trainer import learning_rate_factor
 
 LONG = {
@@ -86,7 +86,7 @@ def test_a_run_holds_what_the_manual_lists(glyph_run):
 
 def test_held_out_texts_reach_neither_side(glyph_run):
     held_out = (glyph_run / "held-out.txt").read_text(encoding="utf-8").split()
-    corpus = load_corpus(load_recipe(glyph_run / "recipe.toml"))
+    corpus = load_training_data(load_recipe(glyph_run / "recipe.toml"))
     assert len(held_out) == 3
     assert set(corpus.source.texts) == set(corpus.target.texts) == set(HANZI) - set(held_out)
     assert hold_out(HANZI[::-1], Data()) == held_out

@@ -8,7 +8,8 @@ from glyphforge_builtin.datasets.folder import FolderDataset
 from tiny import WORDS, write_words
 
 from glyphforge import Frame
-from glyphforge.reading import cache, scans
+from glyphforge.reading import cache
+from glyphforge.reading.scans import stored_images as scans
 
 WORD = Frame("word", 32)
 

@@ -13,8 +13,8 @@ from tiny import WORDS, drawn
 
 import glyphforge
 from glyphforge import Frame
-from glyphforge.reading.images import read_ink
-from glyphforge.reading.labels import scan_folder
+from glyphforge.reading.labels.folder import scan_folder
+from glyphforge.reading.scans.image_files import read_ink
 
 CORNER = np.zeros((64, 96), np.uint8)
 CORNER[16:48, 16:24] = CORNER[40:48, 16:72] = 255

@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from glyphforge.errors import GlyphforgeError
-from glyphforge.reading.cleaning import connected_pieces
-from glyphforge.reading.drawing import draw_text
-from glyphforge.reading.fonts import Font
-from glyphforge.reading.images import read_ink
-from glyphforge.reading.labels import scan_folder
-from glyphforge.reading.shaping import shape
-from glyphforge.segmentation import segment
-from glyphforge.segmentation.line import cut_line
-from glyphforge.segmentation.pieces import Disagreement
+from glyphforge.apps.handwriting.segmentation.folder import segment
+from glyphforge.apps.handwriting.segmentation.line import cut_line
+from glyphforge.apps.handwriting.segmentation.pieces import Disagreement
+from glyphforge.reading.fonts.drawing import draw_text
+from glyphforge.reading.fonts.font import Font
+from glyphforge.reading.fonts.shaping import shape
+from glyphforge.reading.labels.folder import scan_folder
+from glyphforge.reading.scans.cleaning import connected_pieces
+from glyphforge.reading.scans.image_files import read_ink
+from glyphforge.support.errors import GlyphforgeError
 from glyphforge.text.arabic import ligatures
 
 NASKH, NASTALIQ = Font("bundled:noto-naskh-arabic"), Font("bundled:noto-nastaliq-urdu")

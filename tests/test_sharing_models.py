@@ -13,8 +13,8 @@ from tiny import HANZI, RESNET, tiny_run, write_folder
 
 import glyphforge
 from glyphforge import GlyphforgeError
-from glyphforge.reading.fonts import font_file
-from glyphforge.storage import load_header, load_tensors, save_tensors
+from glyphforge.model.storage import load_header, load_tensors, save_tensors
+from glyphforge.reading.fonts.font import font_file
 
 MODEL = "model.safetensors"
 

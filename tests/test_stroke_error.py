@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from glyphforge_builtin.metrics.stroke_error import StrokeError
+from planting import plant_fault
 from scipy import ndimage
 
 from glyphforge import (
@@ -17,9 +18,9 @@ from glyphforge import (
     count_stroke_errors,
     load_recipe,
 )
-from glyphforge.fontbuild import StrokeErrors, plant_fault
-from glyphforge.reading.drawing import draw_character
-from glyphforge.reading.fonts import Font
+from glyphforge.evaluation.strokes.counting import StrokeErrors
+from glyphforge.reading.fonts.drawing import draw_character
+from glyphforge.reading.fonts.font import Font
 from glyphforge.text.charsets import charset
 
 SANS, KAI = "bundled:noto-sans-sc", "bundled:kai"

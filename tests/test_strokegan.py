@@ -10,7 +10,7 @@ from tiny import HANZI, RESNET, tiny_run, tiny_trainer, write_folder
 
 import glyphforge
 from glyphforge import Inputs, Pass, load_recipe
-from glyphforge.networks import Networks
+from glyphforge.model.networks import Networks
 
 
 def conv_shapes(module, call):

@@ -1,8 +1,8 @@
 import pytest
 
-from glyphforge.errors import GlyphforgeError
-from glyphforge.reading import textfiles
-from glyphforge.reading.textfiles import read_text
+from glyphforge.support import textfiles
+from glyphforge.support.errors import GlyphforgeError
+from glyphforge.support.textfiles import read_text
 from glyphforge.text.arabic import joining_forms, ligatures
 from glyphforge.text.charsets import CHARSETS, charset
 from glyphforge.text.items import normalize, split_items

@@ -1,4 +1,4 @@
-"""What users bring, through `load_corpus` and the commands."""
+"""What users bring, through `load_training_data` and the commands."""
 
 import json
 
@@ -12,9 +12,9 @@ from tiny import HANZI, TINY, drawn, read_output, tiny_arguments, tiny_run, writ
 
 import glyphforge
 from glyphforge import Frame, GlyphforgeError, Placement
-from glyphforge.console import by_reason
-from glyphforge.corpus import load_corpus
+from glyphforge.model.training_data import load_training_data
 from glyphforge.reading import limits
+from glyphforge.support.console import by_reason
 
 GLYPH, WORD = Frame("character", 32), Frame("word", 32)
 NASKH = "bundled:noto-naskh-arabic"
@@ -22,7 +22,7 @@ NASKH = "bundled:noto-naskh-arabic"
 
 def corpus_of(recipe="strokegan", settings=None, **options):
     settings = {"data.size": 32, "data.held_out": 0} | (settings or {})
-    return load_corpus(glyphforge.load_recipe(recipe, settings=settings, **options))
+    return load_training_data(glyphforge.load_recipe(recipe, settings=settings, **options))
 
 
 def labelled(folder, labels, **columns):

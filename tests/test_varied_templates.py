@@ -8,14 +8,14 @@ from fontTools import subset
 from fontTools.feaLib.builder import addOpenTypeFeaturesFromString
 from fontTools.ttLib import TTFont
 from fontTools.ttLib.tables._g_l_y_f import Glyph
-from glyphforge_builtin.datasets.loosening import Template
+from glyphforge_builtin.datasets.template_jitter import Template
 from glyphforge_builtin.datasets.varied import VariedFont
 from scipy import ndimage
 
 import glyphforge
 from glyphforge import Frame, GlyphforgeError, load_recipe
-from glyphforge.reading.fonts import Font, font_file
-from glyphforge.reading.shaping import shape
+from glyphforge.reading.fonts.font import Font, font_file
+from glyphforge.reading.fonts.shaping import shape
 
 FRAME, NASKH = Frame("word", 48), "bundled:noto-naskh-arabic"
 

@@ -10,9 +10,9 @@ from PIL import Image
 
 import glyphforge
 from glyphforge import Frame
-from glyphforge.corpus import load_corpus
-from glyphforge.recipe.loading import load_recipe
-from glyphforge.storage import load_header
+from glyphforge.core.recipe.loading import load_recipe
+from glyphforge.model.storage import load_header
+from glyphforge.model.training_data import load_training_data
 from glyphforge.training.trainer import Trainer
 
 HANZI = "永和九年岁在癸丑暮春之初会于山阴兰亭修事也群贤毕"
@@ -77,7 +77,7 @@ def tiny_arguments(out, target, settings=None):
 
 def tiny_trainer(target, settings=None, recipe="strokegan", base=TINY):
     checked = load_recipe(recipe, target=target, settings=base | (settings or {}))
-    return Trainer(load_corpus(checked), torch.device("cpu"))
+    return Trainer(load_training_data(checked), torch.device("cpu"))
 
 
 def read_output(folder):

@@ -8,25 +8,40 @@ from typing import Annotated
 
 import typer
 
-from glyphforge.cli import bench, completing, evaluating, inspect_data, inspecting, making, sharing
+from glyphforge.cli import (
+    bench,
+    complete,
+    encode,
+    evaluate,
+    export,
+    generate,
+    init,
+    inspect,
+    plugins,
+    reading_test,
+    run,
+    score_answers,
+    segment,
+    suggest,
+)
 from glyphforge.cli.plugin_commands import add_plugin_commands
-from glyphforge.console import log, stderr
-from glyphforge.errors import GlyphforgeError
+from glyphforge.support.console import log, stderr
+from glyphforge.support.errors import GlyphforgeError
 
 _COMMANDS = (
-    making.run,
-    making.generate,
-    completing.complete,
-    completing.suggest,
-    making.segment,
-    inspect_data.inspect,
-    evaluating.evaluate,
-    evaluating.reading_test,
-    evaluating.score_answers,
-    inspecting.encode,
-    inspecting.plugins,
-    sharing.init,
-    sharing.export,
+    run.run,
+    generate.generate,
+    complete.complete,
+    suggest.suggest,
+    segment.segment,
+    inspect.inspect,
+    evaluate.evaluate,
+    reading_test.reading_test,
+    score_answers.score_answers,
+    encode.encode,
+    plugins.plugins,
+    init.init,
+    export.export,
     bench.bench,
 )
 

@@ -25,7 +25,7 @@ def bench(
     device: Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
 ) -> None:
     """Time the kernels and training steps against plain PyTorch."""
-    from glyphforge.bench.results import timings_table
+    from glyphforge.apps.bench.results import timings_table
 
     timings = glyphforge.benchmark(
         cases or (), size=size, device=device, compiled=compiled, process_time=process_time, out=out

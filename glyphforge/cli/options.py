@@ -5,15 +5,16 @@ import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated
 
 import typer
 from rich.console import Console
 from rich.table import Table
 
-from glyphforge.console import by_reason, stderr
-from glyphforge.errors import Interrupted
-from glyphforge.recipe.bundled import bundled_recipes
+from glyphforge.core.recipe.bundled import bundled_recipes
+from glyphforge.support.console import by_reason, stderr
+from glyphforge.support.errors import Interrupted
 
 stdout = Console(markup=False, highlight=False, emoji=False)
 
@@ -44,6 +45,22 @@ Encoding = Annotated[
 AllowImport = Annotated[
     list[str] | None,
     typer.Option(metavar="MODULE", help="Let the model import this module of yours."),
+]
+Drawings = Annotated[str, typer.Argument(help="A font, a UFO or a folder of labelled scans.")]
+Charset = Annotated[
+    str | None,
+    typer.Option(
+        help="gb2312-1, gb2312 or big5-1. A first build takes the one that suits the font."
+    ),
+]
+TextFile = Annotated[Path | None, typer.Option(help="Take the characters of this text instead.")]
+Face = Annotated[int | None, typer.Option(help="The face of a font collection, from 0.")]
+Runs = Annotated[
+    list[Path], typer.Argument(help="Run folders, model files or folders of labelled images.")
+]
+FolderRecipe = Annotated[
+    str | None,
+    typer.Option(help="For folders without a run: the recipe whose frame and metrics to use."),
 ]
 
 

@@ -3,7 +3,7 @@
 import typer
 from typer.main import get_group
 
-from glyphforge.registry import plugins
+from glyphforge.core.registry import plugins
 
 
 def add_plugin_commands(app: typer.Typer) -> None:

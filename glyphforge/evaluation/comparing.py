@@ -6,12 +6,12 @@ from pathlib import Path
 
 from attrs import evolve
 
-from glyphforge.evaluation.entries import Opener
-from glyphforge.evaluation.scoring import Evaluation, OverSeeds, score
-from glyphforge.images import fingerprint
-from glyphforge.memo import Memo
-from glyphforge.process import public_function
-from glyphforge.recipe.loading import checked_metrics
+from glyphforge.core.images import fingerprint
+from glyphforge.core.recipe.loading import checked_metrics
+from glyphforge.evaluation.contenders import Opener
+from glyphforge.evaluation.results import Evaluation, OverSeeds, score
+from glyphforge.support.memo import Memo
+from glyphforge.support.public_functions import public_function
 
 Metrics = Collection[str] | Mapping[str, object]
 """Components' names, or a table like a recipe's `[metrics]`."""

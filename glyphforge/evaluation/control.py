@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 
-from glyphforge.frames import Ink
+from glyphforge.core.frames import Ink
 
 _FINE = 4
 WEIGHTS = range(-5, 9)

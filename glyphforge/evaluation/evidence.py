@@ -5,12 +5,12 @@ from collections.abc import Hashable
 import numpy as np
 import torch
 
-from glyphforge.corpus import Corpus
-from glyphforge.errors import NotJudged, some
+from glyphforge.core.frames import Ink
+from glyphforge.core.images import Images
 from glyphforge.evaluation.control import at_every_weight, shape_distance
-from glyphforge.frames import Ink
-from glyphforge.images import Images
-from glyphforge.memo import Memo
+from glyphforge.model.training_data import TrainingData
+from glyphforge.support.errors import NotJudged, some
+from glyphforge.support.memo import Memo
 
 
 def _ink_share(images: Images) -> float:
@@ -22,7 +22,7 @@ class Evidence(Memo):
 
     def __init__(
         self,
-        corpus: Corpus,
+        corpus: TrainingData,
         generated: Images,
         real: Images,
         other_real: Images,

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from glyphforge.errors import GlyphforgeError
+from glyphforge.support.errors import GlyphforgeError
 
 # A kernel may be this many times further from float64 than PyTorch is at the same precision.
 _SLACK = 4

@@ -81,8 +81,8 @@ def backend(device: torch.device | str) -> Literal["triton", "pytorch"]:
     return "triton" if _switches.interpreter or (on_cuda and _triton_imports()) else "pytorch"
 
 
-def with_triton_twin(module: str) -> Callable[[Op], Op]:
-    """Send an op to the function of the same name in `module` wherever Triton is the backend.
+def with_triton_twin(folder: str) -> Callable[[Op], Op]:
+    """Send an op to its namesake in `folder`'s `launch.py` wherever Triton is the backend.
 
     Ops take positional arguments only. The first is a tensor, and decides the device.
     """
@@ -92,7 +92,7 @@ def with_triton_twin(module: str) -> Callable[[Op], Op]:
         def op(*args: Any) -> Any:
             if backend(args[0].device) == "pytorch":
                 return reference(*args)
-            twins = importlib.import_module(f"{__package__}.{module}")
+            twins = importlib.import_module(f"{__package__}.{folder}.launch")
             twin = getattr(twins, reference.__name__)
             # Triton launches on the current device, whichever one holds the tensors.
             with torch.cuda.device_of(args[0]):

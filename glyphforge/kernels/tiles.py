@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from torch import Tensor
 
-from glyphforge.errors import GlyphforgeError
+from glyphforge.support.errors import GlyphforgeError
 
 
 class Tile(NamedTuple):

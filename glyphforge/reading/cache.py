@@ -12,9 +12,9 @@ import PIL
 import scipy
 from platformdirs import user_cache_path
 
-from glyphforge.errors import GlyphforgeError
-from glyphforge.files import replacing
-from glyphforge.images import Images
+from glyphforge.core.images import Images
+from glyphforge.support.errors import GlyphforgeError
+from glyphforge.support.files import replacing
 
 MAX_CACHE_BYTES = 10 * 10**9
 
@@ -29,9 +29,9 @@ def digest(parts: Iterable[object]) -> str:
 def code_version(*folders: Path) -> str:
     """Changes with the code that reads and frames images, here and in `folders`."""
     package = Path(__file__).parents[1]
-    files = [package / "frames.py"]
+    files = [package / "core" / "frames.py"]
     for folder in (package / "reading", package / "text", *folders):
-        files += sorted(folder.glob("*.py"))
+        files += sorted(folder.rglob("*.py") if package in folder.parents else folder.glob("*.py"))
     return digest(
         [np.__version__, PIL.__version__, scipy.__version__, *map(Path.read_bytes, files)]
     )

@@ -1,6 +1,6 @@
 """How large a dataset may be."""
 
-from glyphforge.errors import GlyphforgeError
+from glyphforge.support.errors import GlyphforgeError
 
 MAX_IMAGES = 5_000_000
 MAX_DATASET_BYTES = 16 * 10**9  # all of CASIA's 3.9 million characters, at 64 pixels

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from attrs import frozen
 
-from glyphforge.errors import GlyphforgeError
-from glyphforge.output_folder import NOTICE
+from glyphforge.support.errors import GlyphforgeError
+from glyphforge.support.output_folder import NOTICE
 
 _UNFINISHED = "is unfinished: repeat the `generate` or `segment` command that began it"
 _RUN_FILES = frozenset({"checkpoint.safetensors", "model.safetensors", "local-paths.json"})

@@ -11,11 +11,7 @@ import torch
 from attrs import evolve
 from torch import Tensor, nn
 
-from glyphforge.corpus import Corpus
-from glyphforge.critics import require_honest_linearity
-from glyphforge.errors import GlyphforgeError, NotJudged
-from glyphforge.evaluation.evidence import Evidence
-from glyphforge.interfaces import (
+from glyphforge.core.interfaces import (
     BASES,
     PADDING,
     Augmentation,
@@ -30,11 +26,15 @@ from glyphforge.interfaces import (
     Options,
     Output,
 )
-from glyphforge.networks import ConditionedGenerator, Request, pad_tokens
-from glyphforge.passes import Pass, Step
-from glyphforge.recipe.checking import component_problems
-from glyphforge.recipe.parsing import Parser, unsavable_option
-from glyphforge.recipe.schema import Chosen, is_path, option_fields, table_of
+from glyphforge.core.recipe.checking import component_problems
+from glyphforge.core.recipe.parsing import Parser, unsavable_option
+from glyphforge.core.recipe.schema import ComponentConfig, is_path, option_fields, table_of
+from glyphforge.evaluation.evidence import Evidence
+from glyphforge.model.critics import require_honest_linearity
+from glyphforge.model.networks import ConditionedGenerator, Request, pad_tokens
+from glyphforge.model.passes import Pass, Step
+from glyphforge.model.training_data import TrainingData
+from glyphforge.support.errors import GlyphforgeError, NotJudged
 from glyphforge.testing.workbench import Workbench
 from glyphforge.training.objective import fields_of, owned_by
 from glyphforge.training.trainer import Trainer
@@ -183,7 +183,7 @@ def _check_terms(trainer: Trainer, bench: Workbench, step: int) -> bool:
 
 
 def _check_loss(loss: Loss, bench: Workbench) -> None:
-    losses = {_CHECKED: Chosen(_CHECKED, evolve(loss, weight=loss.weight or 1.0), None)}
+    losses = {_CHECKED: ComponentConfig(_CHECKED, evolve(loss, weight=loss.weight or 1.0), None)}
     recipe = evolve(bench.corpus.recipe, losses=losses)
     problems = list(component_problems(recipe))
     _require(not problems, f"it does not fit the recipe: {' '.join(problems)}")
@@ -201,7 +201,7 @@ def _check_loss(loss: Loss, bench: Workbench) -> None:
     )
 
 
-def _check_dataset(dataset: Dataset, corpus: Corpus) -> None:
+def _check_dataset(dataset: Dataset, corpus: TrainingData) -> None:
     frame = corpus.recipe.data.frame()
     images, again = (dataset.pinned(()).build().load(frame) for _ in range(2))
     _require(images, f"it gives no images: {images.skipped}")
@@ -215,7 +215,7 @@ def _check_dataset(dataset: Dataset, corpus: Corpus) -> None:
     _require(same, "two loads differ, so a run on it could never be continued")
 
 
-def _check_metric(metric: Metric, corpus: Corpus) -> None:
+def _check_metric(metric: Metric, corpus: TrainingData) -> None:
     real = corpus.target.select(range(len(corpus.target))[:16])
     source = corpus.source and corpus.source.first_of(list(real.rows_by_text()))
 

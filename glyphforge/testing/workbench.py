@@ -8,10 +8,10 @@ import torch
 from attrs import evolve
 from torch import Tensor
 
-from glyphforge.corpus import load_corpus
-from glyphforge.interfaces import Context, Loss, Output
-from glyphforge.passes import Pass, Step
-from glyphforge.recipe.loading import load_recipe
+from glyphforge.core.interfaces import Context, Loss, Output
+from glyphforge.core.recipe.loading import load_recipe
+from glyphforge.model.passes import Pass, Step
+from glyphforge.model.training_data import load_training_data
 from glyphforge.training.trainer import Trainer
 
 LossT = TypeVar("LossT", bound=Loss)
@@ -52,7 +52,7 @@ class Workbench:
         settings: Mapping[str, object] | None = None,
     ) -> None:
         checked = load_recipe(recipe, source=source, target=target, settings=settings)
-        self.corpus = load_corpus(checked)
+        self.corpus = load_training_data(checked)
         with torch.random.fork_rng([]):
             self.trainer = Trainer(self.corpus, torch.device("cpu"))
         self.trainer.sampler.draw(0)

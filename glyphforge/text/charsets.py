@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from importlib.resources import files
 
-from glyphforge.errors import GlyphforgeError
+from glyphforge.support.errors import GlyphforgeError
 
 
 def double_byte_range(encoding: str, first: int, last: int) -> list[str]:

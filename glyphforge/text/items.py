@@ -5,7 +5,7 @@ from typing import Literal
 
 import regex
 
-from glyphforge.errors import GlyphforgeError
+from glyphforge.support.errors import GlyphforgeError
 from glyphforge.text.languages import ARABIC_TO_URDU, primary_language
 
 Unit = Literal["character", "word", "line"]

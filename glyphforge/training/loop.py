@@ -11,14 +11,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from glyphforge.console import progress
-from glyphforge.corpus import Corpus
-from glyphforge.errors import GlyphforgeError, Interrupted
-from glyphforge.generation.model import Model
-from glyphforge.report.sheets import save_preview
-from glyphforge.storage import are_finite, save_tensors
-from glyphforge.training.board import Board
-from glyphforge.training.folder import RunFolder
+from glyphforge.apps.report.sheets import save_preview
+from glyphforge.model.drawing import Model
+from glyphforge.model.run_folder import RunFolder
+from glyphforge.model.storage import are_finite, save_tensors
+from glyphforge.model.training_data import TrainingData
+from glyphforge.support.console import progress
+from glyphforge.support.errors import GlyphforgeError, Interrupted
+from glyphforge.training.tensorboard import Board
 from glyphforge.training.trainer import Trainer
 
 _EARLY_CHECKPOINT = 10
@@ -61,7 +61,7 @@ class Loop:
         self,
         trainer: Trainer,
         model: Model,
-        corpus: Corpus,
+        corpus: TrainingData,
         folder: RunFolder,
         header: Mapping[str, Any],
     ) -> None:

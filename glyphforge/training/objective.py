@@ -6,14 +6,14 @@ import attrs
 import torch
 from torch import Tensor, nn
 
-from glyphforge.errors import GlyphforgeError
-from glyphforge.images import Images
-from glyphforge.interfaces import Context, Loss, Player
-from glyphforge.modules import Named
-from glyphforge.passes import Pass
-from glyphforge.process import is_out_of_memory
-from glyphforge.recipe.schema import Recipe
-from glyphforge.training.hazards import origin
+from glyphforge.core.images import Images
+from glyphforge.core.interfaces import Context, Loss, Player
+from glyphforge.core.recipe.schema import Recipe
+from glyphforge.model.modules import Named
+from glyphforge.model.passes import Pass
+from glyphforge.support.errors import GlyphforgeError
+from glyphforge.support.public_functions import is_out_of_memory
+from glyphforge.training.cuda_graph.hazards import origin
 
 
 def _parts(name: str, value: object) -> Iterator[tuple[str, nn.Module | nn.Parameter]]:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim.adam import adam
 
-from glyphforge.training.ranks import ALONE, Ranks
+from glyphforge.training.distributed import ALONE, Ranks
 
 _STATE = ("step", "exp_avg", "exp_avg_sq")
 

@@ -7,22 +7,22 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from glyphforge.corpus import Corpus
-from glyphforge.critics import require_honest_linearity
-from glyphforge.devices import choose_precision, seed_torch
-from glyphforge.errors import GlyphforgeError
-from glyphforge.interfaces import Player
+from glyphforge.core.interfaces import Player
+from glyphforge.core.recipe.schema import Training
 from glyphforge.kernels import rearrange_convolutions
-from glyphforge.networks import Networks
-from glyphforge.passes import Pass, Step
-from glyphforge.recipe.schema import Training
-from glyphforge.storage import EMA, saved_names
-from glyphforge.training.capture import Capture, declared_obstacle
-from glyphforge.training.cuda_graph import CudaGraph
+from glyphforge.model.critics import require_honest_linearity
+from glyphforge.model.networks import Networks
+from glyphforge.model.passes import Pass, Step
+from glyphforge.model.storage import EMA, saved_names
+from glyphforge.model.training_data import TrainingData
+from glyphforge.support.devices import choose_precision, seed_torch
+from glyphforge.support.errors import GlyphforgeError
+from glyphforge.training.cuda_graph.capture import Capture, declared_obstacle
+from glyphforge.training.cuda_graph.graph import CudaGraph
+from glyphforge.training.distributed import ALONE, Ranks
 from glyphforge.training.objective import Objective
 from glyphforge.training.optimizer import Optimizer
-from glyphforge.training.ranks import ALONE, Ranks
-from glyphforge.training.sampling import Sampler
+from glyphforge.training.sampler import Sampler
 
 
 def learning_rate_factor(step: int, training: Training) -> float:
@@ -49,7 +49,7 @@ def _set_trainable(parameters: Iterable[nn.Parameter], trainable: bool) -> None:
 class Trainer:
     """A recipe's networks, losses, optimisers and averaged weights on one device."""
 
-    def __init__(self, corpus: Corpus, device: torch.device, ranks: Ranks = ALONE) -> None:
+    def __init__(self, corpus: TrainingData, device: torch.device, ranks: Ranks = ALONE) -> None:
         recipe, self.ranks = corpus.recipe, ranks
         self.training, self.device = recipe.training, device
         self.precision = choose_precision(self.training.precision, device)

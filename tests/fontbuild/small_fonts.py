@@ -10,7 +10,7 @@ from fontTools.pens.boundsPen import BoundsPen
 from fontTools.ttLib import TTFont, newTable
 from fontTools.ttLib.tables.ttProgram import Program
 
-from glyphforge.fontbuild import Outline
+from glyphforge.apps.fonts.tracing.outline import Outline
 
 DRAWN = "AV一二"
 EMPTY, NOTDEF_COPY = "三", "四"

@@ -21,10 +21,13 @@ from small_fonts import (
     variable_font,
 )
 
-from glyphforge.errors import GlyphforgeError
-from glyphforge.fontbuild import Outline, build_font, drawn_font, sfnt
-from glyphforge.fontbuild.coverage import code_pages, set_character_map
-from glyphforge.reading.fonts import font_file, sfnt_bytes
+from glyphforge.apps.fonts.files import sfnt
+from glyphforge.apps.fonts.files.build import build_font
+from glyphforge.apps.fonts.files.coverage import code_pages, set_character_map
+from glyphforge.apps.fonts.files.drawn import drawn_font
+from glyphforge.apps.fonts.tracing.outline import Outline
+from glyphforge.reading.fonts.font import font_file, sfnt_bytes
+from glyphforge.support.errors import GlyphforgeError
 from glyphforge.text.charsets import charset
 
 NEW = {"五": block(101), "𠮷": block(102, top=750), EMPTY: block(103), NOTDEF_COPY: block(104)}

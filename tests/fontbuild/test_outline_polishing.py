@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from glyphforge.fontbuild import Polish, trace
-from glyphforge.frames import Placement
-from glyphforge.reading.drawing import draw_character
-from glyphforge.reading.fonts import Font
+from glyphforge.apps.fonts.tracing.polishing import Polish
+from glyphforge.apps.fonts.tracing.trace import trace
+from glyphforge.core.frames import Placement
+from glyphforge.reading.fonts.drawing import draw_character
+from glyphforge.reading.fonts.font import Font
 
 BOX = (0, 1024, 1024)
 Y, X = np.mgrid[:256, :256] + 0.5

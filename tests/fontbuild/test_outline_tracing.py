@@ -8,8 +8,9 @@ from fontTools.pens.boundsPen import BoundsPen
 from scipy import ndimage
 from small_fonts import block
 
-from glyphforge.errors import GlyphforgeError
-from glyphforge.fontbuild import Outline, trace
+from glyphforge.apps.fonts.tracing.outline import Outline
+from glyphforge.apps.fonts.tracing.trace import trace
+from glyphforge.support.errors import GlyphforgeError
 
 BOX = (0, 1024, 1024)
 Y, X = np.mgrid[:256, :256] + 0.5

@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
+from planting import plant_fault
 from scipy import ndimage
 
-from glyphforge.errors import GlyphforgeError
-from glyphforge.fontbuild import plant_fault, stroke_faults
-from glyphforge.fontbuild.strokes import depth_in_ink
-from glyphforge.frames import Placement
-from glyphforge.reading.drawing import draw_character
-from glyphforge.reading.fonts import Font
+from glyphforge.core.frames import Placement
+from glyphforge.evaluation.strokes.faults import stroke_faults
+from glyphforge.evaluation.strokes.skeleton import depth_in_ink
+from glyphforge.reading.fonts.drawing import draw_character
+from glyphforge.reading.fonts.font import Font
+from glyphforge.support.errors import GlyphforgeError
 from glyphforge.text.charsets import charset
 
 SIZE = 128

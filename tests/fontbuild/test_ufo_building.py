@@ -5,9 +5,10 @@ import ufoLib2
 import uharfbuzz as hb
 from small_fonts import DRAWN, EMPTY, block, cff_otf, designer_ufo, hinted_ttf, sanitized, saved
 
-from glyphforge.errors import GlyphforgeError
-from glyphforge.fontbuild import build_font, drawn_font
-from glyphforge.fontbuild.provenance import MARK_COLOUR
+from glyphforge.apps.fonts.files.build import build_font
+from glyphforge.apps.fonts.files.drawn import drawn_font
+from glyphforge.apps.fonts.files.provenance import MARK_COLOUR
+from glyphforge.support.errors import GlyphforgeError
 
 NEW = {"五": block(101), "六": block(102), "七": block(103), EMPTY: block(104)}
 NEWER = {character: block(200) for character in NEW}

@@ -7,8 +7,8 @@ from fontTools.ttLib.tables._c_m_a_p import CmapSubtable
 from fontTools.ttLib.tables.DefaultTable import DefaultTable
 from small_fonts import block, designer_ufo, hinted_ttf, left_edge, sanitized, saved
 
-from glyphforge.fontbuild import build_font
-from glyphforge.fontbuild.provenance import outline_hash
+from glyphforge.apps.fonts.files.build import build_font
+from glyphforge.apps.fonts.files.provenance import outline_hash
 
 NEW = {"五": block(101)}
 both_formats = pytest.mark.parametrize("suffix", [".ttf", ".otf"])

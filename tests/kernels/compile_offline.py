@@ -20,8 +20,9 @@ import triton
 from triton.backends.compiler import GPUTarget
 from triton.runtime.jit import JITFunction
 
-from glyphforge.kernels import critic_triton, norm_triton
-from glyphforge.kernels.norm_reference import NormSpec
+from glyphforge.kernels.norm import launch as norm_triton
+from glyphforge.kernels.norm.reference import NormSpec
+from glyphforge.kernels.penalty import launch as critic_triton
 
 # channels, reduction of the image's side, relu, pad, the skip's halo
 STEM, DOWN, INNER = (64, 1, True, 0, None), (128, 2, True, 0, None), (256, 4, True, 1, None)

@@ -14,8 +14,8 @@ from kernel_helpers import (
 )
 from torch import nn
 
-from glyphforge.errors import GlyphforgeError
 from glyphforge.kernels import FusedNorm, use_reference
+from glyphforge.support.errors import GlyphforgeError
 
 KINDS = ["batch", "instance"]
 # shape, relu, pad, the skip's halo

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 import torch
 
-from glyphforge.errors import GlyphforgeError
 from glyphforge.kernels.tiles import norm_plan, pixel_count
+from glyphforge.support.errors import GlyphforgeError
 
 
 @pytest.mark.parametrize("capability", ["80", "90"])

@@ -8,7 +8,6 @@ import pytest
 import torch
 from kernel_helpers import PatchHead, critic_batch, random_map, random_norm, small_trunk
 
-from glyphforge.errors import GlyphforgeError
 from glyphforge.kernels import (
     FusedNorm,
     backend,
@@ -18,6 +17,7 @@ from glyphforge.kernels import (
     gradient_penalty,
     use_reference,
 )
+from glyphforge.support.errors import GlyphforgeError
 
 NORM_OPS = ["norm_forward", "norm_backward"]
 CRITIC_OPS = ["stack_inputs", "bias_leaky_relu", "mask", "mask_with_bias_grad", "norms_and_tangent"]
@@ -63,7 +63,7 @@ def test_a_wrong_op_is_caught_by_name(triton_device, monkeypatch, name):
 
 
 def test_a_kernel_that_forgets_the_halo_is_caught_in_bf16(triton_device, monkeypatch):
-    from glyphforge.kernels import norm_kernels
+    from glyphforge.kernels.norm import kernels as norm_kernels
 
     class Cropping:
         def __getitem__(self, grid, kernel=norm_kernels.backward_write):

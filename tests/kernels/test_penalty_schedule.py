@@ -17,7 +17,6 @@ from kernel_helpers import (
 from torch import nn
 from torch.fx.experimental.proxy_tensor import make_fx
 
-from glyphforge.errors import GlyphforgeError
 from glyphforge.kernels import (
     FusedNorm,
     critic_with_gradient,
@@ -25,7 +24,8 @@ from glyphforge.kernels import (
     penalty_path,
     use_reference,
 )
-from glyphforge.kernels.trunk import Layer
+from glyphforge.kernels.penalty.trunk import Layer
+from glyphforge.support.errors import GlyphforgeError
 
 OURS = (critic_with_gradient, gradient_penalty)
 AUTOGRAD = (critic_by_autograd, penalty_by_formula)

@@ -5,8 +5,8 @@ from pathlib import Path
 from attrs import frozen
 
 from glyphforge import Dataset, FilePath, Unit
-from glyphforge.reading.image_folder import FolderImages
-from glyphforge.reading.kinds import Contents, contents_of
+from glyphforge.reading.contents import Contents, contents_of
+from glyphforge.reading.scans.image_folder import FolderImages
 
 
 @frozen(kw_only=True)

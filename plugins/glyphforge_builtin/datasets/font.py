@@ -17,20 +17,20 @@ from glyphforge import (
     Ink,
     Unit,
     UnsupportedText,
+    read_text,
 )
-from glyphforge.reading.drawing import draw_character, draw_text
-from glyphforge.reading.fonts import Font
-from glyphforge.reading.kinds import is_font
-from glyphforge.reading.limits import require_room
-from glyphforge.reading.shaping import shape
-from glyphforge.reading.suitability import (
+from glyphforge.reading.contents import is_font
+from glyphforge.reading.fonts.drawing import draw_character, draw_text
+from glyphforge.reading.fonts.font import Font
+from glyphforge.reading.fonts.shaping import shape
+from glyphforge.reading.fonts.suitability import (
     SANS,
     check_charset,
     check_source,
     font_for_script,
     require_words,
 )
-from glyphforge.reading.textfiles import read_text
+from glyphforge.reading.limits import require_room
 from glyphforge.text.arabic import ligatures
 from glyphforge.text.charsets import charset, charset_holding
 from glyphforge.text.items import split_items

@@ -7,7 +7,7 @@ from typing import Self
 from attrs import evolve, frozen
 
 from glyphforge import Context, Dataset, FilePath, Frame, GlyphforgeError, Images, ImageSource, Unit
-from glyphforge.reading.kinds import Contents, contents_of, font_files
+from glyphforge.reading.contents import Contents, contents_of, font_files
 from glyphforge.reading.limits import require_room
 from glyphforge.text.charsets import charset, charset_holding
 from glyphforge_builtin.datasets.font import FontDataset, FontImages

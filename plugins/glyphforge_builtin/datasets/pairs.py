@@ -9,12 +9,12 @@ import numpy as np
 from attrs import evolve, frozen
 
 from glyphforge import Frame, Images, Ink, Unit
-from glyphforge.reading.cleaning import ink_mask
-from glyphforge.reading.image_folder import FolderImages
-from glyphforge.reading.images import UnreadableImage
-from glyphforge.reading.kinds import PAIR_NAME, Contents, contents_of
-from glyphforge.reading.labels import Entry
-from glyphforge.text.labels import is_text, stand_in
+from glyphforge.reading.contents import PAIR_NAME, Contents, contents_of
+from glyphforge.reading.labels.checking import is_text, stand_in
+from glyphforge.reading.labels.folder import Entry
+from glyphforge.reading.scans.cleaning import ink_mask
+from glyphforge.reading.scans.image_files import UnreadableImage
+from glyphforge.reading.scans.image_folder import FolderImages
 from glyphforge_builtin.datasets.folder import FolderDataset
 
 _JPEG_BLOCK = 8

@@ -21,13 +21,13 @@ from glyphforge import (
     UnsupportedText,
     between,
 )
-from glyphforge.reading.coverage import can_draw
-from glyphforge.reading.fonts import NASKH, Font
-from glyphforge.reading.glyph_check import Misdrawn
-from glyphforge.reading.kinds import Contents, contents_of, font_files, is_font
+from glyphforge.reading.contents import Contents, contents_of, font_files, is_font
+from glyphforge.reading.fonts.coverage import can_draw
+from glyphforge.reading.fonts.font import NASKH, Font
+from glyphforge.reading.fonts.glyph_check import Misdrawn
 from glyphforge.reading.limits import require_room
 from glyphforge_builtin.datasets.font import FontDataset, FontImages
-from glyphforge_builtin.datasets.loosening import Template
+from glyphforge_builtin.datasets.template_jitter import Template
 
 # Other letter forms that the same writers use.
 _RELATIVES = {

@@ -8,7 +8,7 @@ from einops import rearrange, reduce
 from torch import Tensor, nn
 
 from glyphforge import Context, Encoder, UnsupportedText
-from glyphforge_builtin.strokes import STROKES, stroke_sequences
+from glyphforge.text.strokes import STROKES, stroke_sequences
 
 
 class StrokeBits(nn.Module):

@@ -3,7 +3,7 @@
 from attrs import frozen
 
 from glyphforge import Evidence, Images, Ink, Metric, NotJudged, Score, count_stroke_errors
-from glyphforge_builtin.strokes import stroke_sequences
+from glyphforge.text.strokes import stroke_sequences
 
 
 def _references(images: Images, evidence: Evidence) -> list[list[Ink]]:

@@ -1,0 +1,1 @@
+"""What the commands do. Nothing below this layer imports from it."""

@@ -1,0 +1,54 @@
+"""`glyphforge encode`: what an encoder makes of some text."""
+
+import torch
+from attrs import frozen
+
+from glyphforge.core.interfaces import Context, Encoder
+from glyphforge.core.recipe.loading import checked_component
+from glyphforge.model.networks import pad_tokens
+from glyphforge.support.errors import GlyphforgeError, UnsupportedText
+from glyphforge.text.arabic import ligatures
+from glyphforge.text.items import normalize, split_items
+
+
+@frozen
+class Encoded:
+    """An item's code, or the reason why it has none.
+
+    A learned encoder has no code before it trains, so for one of those this holds its tokens.
+    """
+
+    text: str
+    code: list[float] | None
+    learned: bool = False
+    reason: str | None = None
+
+
+def _items(text: str, encoder: Encoder) -> list[str]:
+    if encoder.unit == "ligature":
+        return ligatures(normalize(text))
+    return split_items(text, encoder.unit)
+
+
+def encode(encoder: str, text: str) -> list[Encoded]:
+    """Encode each character (or ligature, or word, as the encoder takes them) of the text."""
+    options: Encoder = checked_component("encoder", encoder)
+    items = _items(text, options)
+    if not items:
+        raise GlyphforgeError("The text is empty, or only white space.")
+    context = Context(size=64, width=64, alphabet="".join(sorted(set("".join(items)))))
+    with torch.random.fork_rng([]):
+        module = options.build(context)
+    learned = any(parameter.requires_grad for parameter in module.parameters())
+    results = []
+    for item in items:
+        try:
+            code: list[float] = list(options.tokenize(item, context))
+        except UnsupportedText as reason:
+            results.append(Encoded(item, None, learned, str(reason)))
+            continue
+        if not learned:
+            values = module(pad_tokens([code]), torch.zeros(1, context.noise_size)).flatten()
+            code = [int(value) if value % 1 == 0 else value for value in values.tolist()]
+        results.append(Encoded(item, code, learned))
+    return results

@@ -1,0 +1,1 @@
+"""From a designer's drawn glyphs to an installable font."""

@@ -1,0 +1,351 @@
+"""One call of `complete`: what to generate, whether to train, and the font that results."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import ufoLib2
+from attrs import evolve
+
+from glyphforge.apps.fonts.completion import deciding, first_format
+from glyphforge.apps.fonts.completion.choosing import REGIONS, canonical, region_of
+from glyphforge.apps.fonts.completion.deciding import listed
+from glyphforge.apps.fonts.completion.drawings import Drawings, open_drawings
+from glyphforge.apps.fonts.completion.ledger import keep_copy
+from glyphforge.apps.fonts.completion.project import Project
+from glyphforge.apps.fonts.completion.proofing import Proof, Verdict
+from glyphforge.apps.fonts.completion.rendering import frame_box, outline_of, outline_path, svg_path
+from glyphforge.apps.fonts.completion.sheet import Built
+from glyphforge.apps.fonts.completion.sources import BUNDLED_SOURCES, Sources
+from glyphforge.apps.fonts.completion.store import GlyphStore
+from glyphforge.apps.fonts.files.build import Build, BuildReport
+from glyphforge.apps.fonts.files.memory import UNKNOWN_SHAPE, Decisions
+from glyphforge.apps.fonts.files.ufo_preview import preview_font
+from glyphforge.apps.fonts.tracing.outline import Outline
+from glyphforge.model.local_files import digest_of
+from glyphforge.reading.fonts.font import Font
+from glyphforge.support.console import by_reason, log
+from glyphforge.support.errors import GlyphforgeError, some
+from glyphforge.support.textfiles import read_text
+from glyphforge.text import charsets
+
+_STAND_IN = Outline(((((100, 0),), ((100, 100),), ((0, 0),)),))
+
+
+class FontBuild:
+    def __init__(
+        self,
+        project: Project,
+        asked: Sequence[str],
+        source: str | Path | None,
+        reject: Collection[str] | None,
+        family: str | None,
+    ) -> None:
+        self.project, self.run = project, project.run
+        self.drawings, self.earlier = project.drawings, project.earlier
+        self.given = given = self.drawings.base
+        self.is_completed = bool(given and given.is_completed)
+        self.asked, self.reject, self.family = asked, reject, family
+        # The generated glyphs of an input stand, unless they are asked for or training goes on.
+        self.renewed = set(asked)
+        first_output = first_format.is_first_format(self.earlier)
+        for font in (given, self.earlier):
+            if font and first_format.is_first_format(font):
+                first_format.recover_decisions(font, given.family if given else None)
+
+        last = deciding.remembered(given, self.earlier, project.ledger)
+        known = last.region if last.region in REGIONS else None
+        self.region = self.run.region or known or region_of(self.drawings.square, asked)
+        self.store: GlyphStore | None = None
+        self.unusable: GlyphforgeError | None = None
+        try:
+            self.sources = self.run.sources(source, self.region, self.drawings)
+            self.store = self._open_store()
+        except GlyphforgeError as error:
+            if asked or source or not self.is_completed:
+                raise
+            # A font that is built as it stands needs no model.
+            self.sources, self.unusable = Sources(Font(BUNDLED_SOURCES[self.region])), error
+        self._recover_shapes(first_output)
+
+        self.decisions = self._decide(last)
+        self.edited = self.earlier.edited if self.earlier else set()
+        self.drawn = self.drawings.characters | self.edited
+        self.left_out = {*(self.decisions.rejected or ""), *self.decisions.deleted} - self.drawn
+        self.of_input = given.generated if given else {}
+        self.of_output = self.earlier.generated if self.earlier else {}
+        self.wanted = [
+            c
+            for c in dict.fromkeys([*asked, *self.decisions.characters, *self.of_input])
+            if c not in self.drawn and c not in self.left_out
+        ]
+        self.missed = {
+            c: reason
+            for c in self.wanted
+            if not (c in self.of_input or c in self.of_output or self._is_known(c))
+            and (reason := self.sources.why_not(c))
+        }
+
+    def _open_store(self) -> GlyphStore | None:
+        return GlyphStore(self.run, self.sources, self.drawings) if self.run.has_model else None
+
+    def _is_known(self, character: str) -> bool:
+        """Whether its outline needs no source."""
+        stored = self.store and self.store.has(character)
+        return stored or canonical(character) in self.drawings.characters
+
+    def _recover_shapes(self, first_output: bool) -> None:
+        given, earlier, scratch = self.given, self.earlier, self.project.scratch
+        for font in (given, earlier):
+            if font and font.memory and self.store:
+                first_format.recover_generated(font, self.store, scratch)
+        if given and given.generated.keys() != self.drawings.generated:
+            self.drawings = self.drawings.read_again()
+        if not (earlier and earlier.memory and isinstance(earlier.font, Font)):
+            return
+        if first_output:
+            trial = evolve(self._build({}, (), Decisions()), earlier=None)
+            now = trial.run(scratch / self.project.out.name).memory.input_shapes or {}
+            first_format.recover_input_shapes(earlier, now, self.drawings, self.run.learned)
+        elif (last := earlier.memory.decisions) and last.inherited and not self.is_completed:
+            # Its input was a completed font, and the edits made there are not in this input.
+            shapes = earlier.memory.input_shapes or {}
+            shapes = {c: shape for c, shape in shapes.items() if c in self.drawings.characters}
+            earlier.remember(evolve(earlier.memory, input_shapes=shapes))
+
+    def _decide(self, last: Decisions) -> Decisions:
+        decisions = deciding.with_options(last, self.asked, self.reject, None)
+        decisions = deciding.with_edits_of(self.earlier, decisions)
+        characters, family = list(decisions.characters), self.family
+        if self.earlier and not self.is_completed:
+            characters += self.earlier.generated
+        if not (characters or self.is_completed):
+            characters = charsets.charset(self.region)
+        font = self.given.font if self.given else None
+        is_collection = isinstance(font, Font) and len(font.face_names) > 1
+        return evolve(
+            decisions,
+            characters=listed(characters),
+            family=family or decisions.family or (None if self.given else self.project.out.stem),
+            region=self.region,
+            face=font.face if isinstance(font, Font) and is_collection else None,
+            instance=self.drawings.font.instance,
+        )
+
+    def _stands(self, character: str) -> bool:
+        """Whether a generated glyph that a font already has stays, and is not made again."""
+        shapes = [each[character] for each in (self.of_input, self.of_output) if character in each]
+        if not shapes:
+            return False
+        if UNKNOWN_SHAPE in shapes or not self.sources.find(character):
+            return True
+        if character in self.of_input and character not in self.renewed:
+            return True
+        return all(self.store and self.store.made(character, shape) for shape in shapes)
+
+    def _to_make(self) -> list[str]:
+        return [c for c in self.wanted if c not in self.missed and not self._stands(c)]
+
+    def _build(
+        self, glyphs: dict[str, Outline], keep: Collection[str], decisions: Decisions
+    ) -> Build:
+        """A build that leaves the surveys as they are, for a trial."""
+        return Build(
+            base=self.given and self.given.reopened(),
+            out=self.project.out,
+            earlier=self.earlier and self.earlier.reopened(),
+            glyphs=glyphs,
+            keep=keep,
+            drawn=self.drawings.traced or {},
+            family=decisions.family or (None if self.given else self.project.out.stem),
+            decisions=decisions,
+        )
+
+    def train_if_due(self) -> None:
+        to_make = self._to_make()
+        if not (to_make or self.run.header or self.earlier or self.is_completed):
+            reasons = by_reason(self.missed).items()
+            raise GlyphforgeError(
+                "There is nothing to generate, so nothing was trained or written."
+                + (
+                    "".join(f" {some(each)}: {why}." for why, each in reasons)
+                    or " Ask for more characters with --charset or --text-file."
+                )
+            )
+        self._report_coverage(to_make)
+        as_it_stands = self.is_completed or not self.run.header
+        if as_it_stands and not (to_make or self.run.is_asked_to_change):
+            return
+        if self.unusable:
+            raise self.unusable
+        if not self.run.is_due:
+            log.info("Using the model in %s, without training again.", self.run.folder.path)
+            return
+        before = self.store and self.run.weights_digest
+        self.run = self.run.train(self._try_build(to_make), self.sources.main, self.region)
+        self.store = self._open_store()
+        if before and before != self.run.weights_digest:
+            self.renewed.update(self.wanted)
+
+    def _report_coverage(self, to_make: Sequence[str]) -> None:
+        characters = {*self.decisions.characters, *self.wanted}
+        counts = (characters, characters & self.drawn, characters & self.left_out, self.missed)
+        log.info(
+            "Of %s characters, %s are drawn, %s rejected and %s cannot be generated.%s",
+            *(f"{len(each):,}" for each in counts),
+            f" Generating {len(to_make):,} from {self.sources.main}." if to_make else "",
+        )
+        found = {c: self.sources.find(c) for c in to_make}
+        if borrowed := [c for c, at in found.items() if at and at[0] is self.sources.other_region]:
+            log.info("It lacks %s, which come from %s.", some(borrowed), self.sources.other_region)
+
+    def _try_build(self, to_make: Sequence[str]) -> Drawings:
+        """Fail now on whatever would fail after training. Gives the glyphs to learn from."""
+        scratch = self.project.scratch / "trial"
+        trial = scratch / self.project.out.name
+        standing = set(self.wanted) - {*to_make, *self.missed}
+        stand_ins = dict.fromkeys(to_make, _STAND_IN)
+        self._shown(self._build(stand_ins, standing, self.decisions).run(trial))
+        return open_drawings(trial, scratch) if self.edited else self.drawings
+
+    def _outlines(self, characters: Sequence[str]) -> dict[str, Outline]:
+        """A compatibility ideograph is a copy of the unified one, if the designer drew that."""
+        font = self.drawings.font
+        copies = {
+            c: outline_of(font, canonical(c)) for c in characters if not font.lacks(canonical(c))
+        }
+        if not (rest := [c for c in characters if c not in copies]):
+            return copies
+        assert self.store
+        if new := [c for c in rest if not self.store.has(c)]:
+            self.missed |= self.store.tracer.without_code(new)
+        self.missed |= {c: why for c in new if (why := self.sources.why_not(c))}
+        return self.store.outlines([c for c in rest if c not in self.missed]) | copies
+
+    def write(self) -> Built:
+        out, ledger, run = self.project.out, self.project.ledger, self.run.folder.path
+        if self.store:
+            self.run.report_changes(self.drawings)
+        outlines = self._outlines(self._to_make())
+        blank = [c for c, outline in outlines.items() if not outline.contours]
+        self.missed |= dict.fromkeys(blank, "the model left it blank")
+        keep = set(self.wanted) - {*outlines, *self.missed}
+        decisions = evolve(
+            self.decisions, characters=listed(set(self.decisions.characters) - self.missed.keys())
+        )
+        build = Build(
+            base=self.given,
+            out=out,
+            earlier=self.earlier,
+            glyphs=outlines,
+            keep=keep,
+            drawn=self.drawings.traced or {},
+            family=decisions.family,
+            decisions=decisions,
+        )
+        notes, was = self._notes(keep), self._before()
+        touched = self.earlier is not None and out.is_file() and not ledger.is_untouched(out)
+        if touched and not build.updates_in_place():
+            touched, copy = False, keep_copy(out, run).relative_to(run.parent)
+            notes.append(
+                f"{out.name} is built anew from the input, with the glyphs that you edited in it. "
+                f"Any other change that you made there, such as kerning, is in {copy.as_posix()}."
+            )
+        log.info("Building %s.", out)
+        self._record(decisions)  # First, so that a kill cannot leave the run behind the font.
+        report = build.run()
+
+        ledger.fonts[out.suffix.lower()] = report.memory
+        ledger.untouched[out.suffix.lower()] = "" if touched or out.is_dir() else digest_of(out)
+        if self.run.header:
+            ledger.save(run)
+        copied = {c for c in outlines if canonical(c) in self.drawings.characters}
+        return self._proofed(report, outlines.keys() - copied, notes + report.notes, was)
+
+    def _record(self, decisions: Decisions) -> None:
+        ledger = self.project.ledger
+        if not self.is_completed:
+            ledger.decisions = decisions
+        else:
+            ledger.derived = decisions
+            if ledger.decisions:
+                asked = set(self.asked) - self.missed.keys()
+                ledger.decisions = deciding.with_options(
+                    ledger.decisions, asked, self.reject, self.family
+                )
+        if self.run.header:
+            ledger.save(self.run.folder.path)
+
+    def _before(self) -> tuple[dict[str, str], str | None] | None:
+        """The generated shapes and the name that the output was last built with."""
+        if not (self.earlier and self.earlier.memory):
+            return None
+        return self.earlier.memory.generated | self.of_output, self.earlier.family
+
+    def _notes(self, keep: Collection[str]) -> list[str]:
+        name, notes = self.project.out.name, []
+        if self.edited:
+            notes.append(f"Your own edits in {name} were kept: {some(sorted(self.edited))}")
+        if own := self.drawn.intersection(self.decisions.rejected or ""):
+            notes.append(f"These are on the reject list, but you drew them: {some(sorted(own))}")
+        shapes = self.of_output | self.of_input
+        if doubted := [c for c in keep if shapes.get(c) == UNKNOWN_SHAPE]:
+            notes.append(
+                "These were not generated again, as only the model that made them could tell "
+                f"whether you have edited them: {some(sorted(doubted))}. Reject them in one build "
+                "and take them off the list in the next to have them made anew."
+            )
+        return notes
+
+    def _shown(self, report: BuildReport) -> Path:
+        """The file to proof, since a browser cannot show a UFO."""
+        file = self.project.scratch / "proof.otf"
+        if isinstance(report.font, ufoLib2.Font):
+            return preview_font(report.font, file)
+        file.write_bytes(report.font)
+        return file
+
+    def _proofed(
+        self,
+        report: BuildReport,
+        written: Collection[str],
+        notes: list[str],
+        was: tuple[dict[str, str], str | None] | None,
+    ) -> Built:
+        shapes, store, shown = report.memory.generated, self.store, self._shown(report)
+        drawn, changes, held_out = self.drawn.union(report.kept), [], {}
+        if was:
+            changes = deciding.changes(was[0], shapes, drawn)
+            if report.memory.family != was[1]:
+                changes.append(f"The family name is now {report.memory.family}.")
+            changes = changes or ["No generated glyph changed."]
+        if store:
+            store.note_shapes(shapes, written, self.of_output | self.of_input)
+            proof, held_out = store.proofread(Font(shown), shapes), self._held_out(store)
+            store.save()
+        else:
+            unranked = ["The glyphs are not ranked, since that needs the run that made them."]
+            proof = Proof([Verdict(c, 0.0, ()) for c in shapes], unranked if shapes else [])
+        return Built(
+            font=self.project.out.read_bytes()
+            if self.project.out.is_file()
+            else shown.read_bytes(),
+            proof=proof,
+            sources=self.sources,
+            drawn=drawn,
+            rejected=sorted(self.left_out),
+            missed=self.missed,
+            notes=notes,
+            changes=changes,
+            held_out=held_out,
+            box=store.box if store else frame_box(self.drawings.font, self.drawings.square),
+        )
+
+    def _held_out(self, store: GlyphStore) -> dict[str, tuple[str, str]]:
+        """The real and the generated outline of each glyph that training never saw."""
+        file, font = self.run.folder.held_out, self.drawings.font
+        held_out = read_text(file).split() if file.exists() else []
+        both = [c for c in held_out if not (font.lacks(c) or self.sources.main.lacks(c))]
+        return {
+            character: (svg_path(font, character), outline_path(outline))
+            for character, outline in store.outlines(both).items()
+        }

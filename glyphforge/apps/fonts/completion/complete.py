@@ -1,0 +1,109 @@
+"""`glyphforge complete`: train on the drawn glyphs, generate the missing ones, build and proof."""
+
+import tempfile
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from attrs import Factory, frozen
+
+from glyphforge.apps.fonts.completion.building import FontBuild
+from glyphforge.apps.fonts.completion.choosing import asked_characters, rejected_characters
+from glyphforge.apps.fonts.completion.learning import FontRun, TrainOptions
+from glyphforge.apps.fonts.completion.ledger import claimed
+from glyphforge.apps.fonts.completion.project import open_project
+from glyphforge.apps.fonts.completion.proofing import Verdict
+from glyphforge.apps.fonts.completion.sheet import write_proof_sheet
+from glyphforge.apps.fonts.files.names import check_family
+from glyphforge.apps.fonts.files.output import check_output
+from glyphforge.model.run_folder import RunFolder
+from glyphforge.support.public_functions import public_function
+from glyphforge.support.textfiles import read_text
+
+
+@frozen(kw_only=True)
+class Completed:
+    """What `complete` made."""
+
+    font: Path
+    proof_sheet: Path
+    run: Path
+    generated: list[Verdict]
+    """The font's generated glyphs, worst first."""
+    rejected: list[str]
+    """The characters that are left out, since they were rejected or deleted."""
+    missed: dict[str, str]
+    """The reason for each character that could not be generated."""
+    notes: list[str]
+    changes: list[str] = Factory(list)
+    """What differs from the font that was there before, in sentences."""
+
+
+@public_function
+def complete(
+    font_or_folder: str | Path,
+    out: str | Path,
+    *,
+    charset: str | None = None,
+    text_file: str | Path | None = None,
+    source: str | Path | None = None,
+    steps: int | None = None,
+    reject: str | Path | None = None,
+    family: str | None = None,
+    face: int | None = None,
+    instance: str | None = None,
+    recipe: str | Path | None = None,
+    settings: Mapping[str, object] | None = None,
+    encoding: str | None = None,
+    device: str = "auto",
+    allow_import: Collection[str] = (),
+) -> Completed:
+    """Write `out` (.ttf, .otf, .woff2 or .ufo): the input plus the characters that it lacks.
+
+    The input is a font, a UFO or a folder of labelled scans. The characters are those of
+    `charset` or `text_file`, by default the common simplified or traditional ones, less those in
+    the file `reject`. For `X.ttf`, the run is the folder `X.run` and the proof `X.proof.html`.
+    A later call keeps the characters, rejections, name and hand edits of the earlier ones, and
+    changes only what it is given.
+    """
+    out = Path(out)
+    check_output(font_or_folder, out)
+    if family is not None:
+        check_family(family)
+    asked = asked_characters(charset, text_file, encoding)
+    text = read_text(text_file, encoding) if text_file else None
+    unwanted = rejected_characters(reject, encoding) if reject else None
+    folder = RunFolder(out.with_suffix(".run"))
+    train_options = TrainOptions(
+        recipe=recipe,
+        steps=steps,
+        settings=settings or {},
+        device=device,
+        allow_import=allow_import,
+    )
+    folder.require_ours()
+    with claimed(folder.path, out), tempfile.TemporaryDirectory() as scratch:
+        project = open_project(
+            font_or_folder,
+            out,
+            FontRun(folder, train_options),
+            Path(scratch),
+            face=face,
+            instance=instance,
+            encoding=encoding,
+            asked=asked,
+        )
+        build = FontBuild(project, asked, source, unwanted, family)
+        build.train_if_due()
+        with folder.locked():
+            built = build.write()
+            sheet = write_proof_sheet(out, built, text)
+    return Completed(
+        font=out,
+        proof_sheet=sheet,
+        run=folder.path,
+        generated=built.proof.verdicts,
+        rejected=built.rejected,
+        missed=built.missed,
+        notes=built.notes + built.proof.notes,
+        changes=built.changes,
+    )

@@ -1,0 +1,141 @@
+"""What the designer has drawn: a font, a UFO or a folder of scans, all read as a font."""
+
+import io
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from attrs import frozen
+from fontTools.ttLib import TTFont
+
+from glyphforge.apps.fonts.completion.choosing import is_full_width
+from glyphforge.apps.fonts.files.build import build_font
+from glyphforge.apps.fonts.files.drawn import drawn_font
+from glyphforge.apps.fonts.files.survey import Survey
+from glyphforge.apps.fonts.files.ufo_files import NEW_FONT_EM, is_ufo
+from glyphforge.apps.fonts.tracing.outline import Outline
+from glyphforge.apps.fonts.tracing.trace import trace
+from glyphforge.core.frames import Frame
+from glyphforge.core.images import Images
+from glyphforge.core.registry import plugins
+from glyphforge.reading.fonts.font import Font
+from glyphforge.support.console import log, tracked, warn_skipped
+from glyphforge.support.errors import GlyphforgeError, some
+
+TRACED_SIZE = 256
+
+
+@frozen(kw_only=True)
+class Drawings:
+    """The input. `font` maps only its drawn characters, whatever form they came in."""
+
+    font: Font
+    characters: frozenset[str]
+    base: Survey | None
+    """What the output is built on. Scans have no base, and `traced` takes its place."""
+    generated: frozenset[str] = frozenset()
+    """The characters of `base` that were left out of `font` as generated."""
+    traced: Mapping[str, Outline] | None = None
+
+    def read_again(self) -> "Drawings":
+        """After `base` was given another memory."""
+        assert self.base
+        return _drawings_of(self.base, Path(self.font.path))
+
+    @property
+    def square(self) -> list[str]:
+        """The drawn hanzi or syllables, which are what a model can learn from."""
+        return [c for c in self.font.letters if is_full_width(c)]
+
+
+def is_scans(path: str | Path) -> bool:
+    return Path(path).is_dir() and not is_ufo(path)
+
+
+def read_scans(folder: str | Path, encoding: str | None) -> Images:
+    """The first scan of each character. Says what it leaves out."""
+    dataset = plugins().find("dataset", "folder").component.load()
+    scans: Images = (
+        dataset(path=str(folder), encoding=encoding).build().load(Frame("character", TRACED_SIZE))
+    )
+    warn_skipped("Scans left out", scans.skipped)
+    rows = scans.rows_by_text()
+    if not rows:
+        raise GlyphforgeError(
+            f"{folder} has no image that is labelled with a character. "
+            "Name each file after its character, as in 永.png or U+6C38.png."
+        )
+    if unlabelled := scans.texts.count(None):
+        log.warning("Scans left out: %d that have no label.", unlabelled)
+    if repeated := [text for text, each in rows.items() if len(each) > 1]:
+        log.warning("Of several scans of one character the first is used: %s", some(repeated))
+    return scans.first_of(list(rows))
+
+
+def _characters(data: bytes) -> frozenset[str]:
+    return frozenset(map(chr, TTFont(io.BytesIO(data), lazy=True).getBestCmap() or ()))
+
+
+def _survey(
+    path: str | Path, face: int | None, instance: str | None, texts: Sequence[str]
+) -> Survey:
+    """Check the choice of face and instance, and say which they are and what is blank."""
+    if is_ufo(path):
+        return Survey(path)
+    font = Font(path, face, instance, texts)
+    log.info("Input: %s.", font)
+    warn_skipped("Counted as missing", {c: why for c in font.letters if (why := font.lacks(c))})
+    return Survey(path, font.face, instance)
+
+
+def drawn_characters(
+    path: str | Path, *, face: int | None, encoding: str | None, texts: Sequence[str]
+) -> frozenset[str]:
+    """The characters of `open_drawings`, without the wait for tracing."""
+    if is_scans(path):
+        return frozenset(read_scans(path, encoding).rows_by_text())
+    survey = _survey(path, face, None, texts)
+    return survey.characters.difference(survey.generated)
+
+
+def open_drawings(
+    path: str | Path,
+    scratch: Path,
+    *,
+    face: int | None = None,
+    instance: str | None = None,
+    encoding: str | None = None,
+    texts: Sequence[str] = (),
+    recall: Callable[[Survey], None] | None = None,
+) -> Drawings:
+    """Read the input, keeping its font in the folder `scratch`. `texts` choose a regional face.
+
+    `recall` may give the font a memory, where an editor has dropped its own.
+    """
+    if (is_scans(path) or is_ufo(path)) and (face, instance) != (None, None):
+        raise GlyphforgeError(
+            f"--face and --instance choose within a font file, and {path} is none."
+        )
+    file = scratch / "drawn.otf"
+    if not is_scans(path):
+        survey = _survey(path, face, instance, texts)
+        if recall:
+            recall(survey)
+        return _drawings_of(survey, file)
+    scans = read_scans(path, encoding)
+    inks = dict(zip(scans.texts, scans.inks, strict=True))
+    traced = {str(c): trace(ink, NEW_FONT_EM) for c, ink in tracked("Tracing scans", inks.items())}
+    build_font(None, {}, file, family="Scans", drawn=traced)
+    characters = _characters(file.read_bytes())
+    return Drawings(font=Font(file), characters=characters, base=None, traced=traced)
+
+
+def _drawings_of(survey: Survey, file: Path) -> Drawings:
+    file.write_bytes(data := drawn_font(survey))
+    if not (characters := _characters(data)):
+        raise GlyphforgeError(f"{survey.path} has no drawn glyphs: all are empty or generated.")
+    return Drawings(
+        font=Font(file, instance=survey.font.instance if isinstance(survey.font, Font) else None),
+        characters=characters,
+        base=survey,
+        generated=frozenset(survey.generated),
+    )

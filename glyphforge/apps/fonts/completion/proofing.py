@@ -1,0 +1,71 @@
+"""Ranking generated glyphs by how likely each is to be wrong."""
+
+from collections.abc import Mapping, Sequence
+
+from attrs import frozen
+
+from glyphforge.apps.fonts.completion.choosing import canonical
+from glyphforge.core.frames import Ink
+from glyphforge.core.registry import plugins
+from glyphforge.evaluation.strokes.faults import findings
+from glyphforge.support.console import tracked
+from glyphforge.support.errors import some
+
+SUSPECT = 2.0
+"""The score from which a glyph's reason is worth showing."""
+_READ_AT_ONCE = 64
+_UNJUDGED = ""
+
+
+@frozen
+class Verdict:
+    """`reasons` is empty for a glyph that looks ordinary."""
+
+    character: str
+    score: float
+    reasons: tuple[str, ...]
+
+
+@frozen
+class Proof:
+    """Verdicts, worst first, and `notes` on what could not be judged."""
+
+    verdicts: list[Verdict]
+    notes: list[str]
+
+
+def readings(characters: Sequence[str], sources: Ink, built: Ink) -> dict[str, str]:
+    """What the OCR model takes each glyph for. Empty where it misreads the source too."""
+    reader = plugins().find("metric", "ocr").component.load()()
+    read = [
+        reading or "nothing"
+        for start in tracked("Proofreading", range(0, len(built), _READ_AT_ONCE))
+        for reading in reader.read(built[start : start + _READ_AT_ONCE])
+    ]
+    doubted = [row for row, character in enumerate(characters) if read[row] != canonical(character)]
+    for row, of_source in zip(doubted, reader.read(sources[doubted]), strict=True):
+        if of_source != canonical(characters[row]):
+            read[row] = _UNJUDGED
+    return dict(zip(characters, read, strict=True))
+
+
+def ranked(
+    characters: Sequence[str], strokes: Mapping[str, Sequence[float]], read: Mapping[str, str]
+) -> Proof:
+    """Worst first, by the rows of `measure_strokes` and the `readings` of those that have them."""
+    found = dict(zip(strokes, findings(list(strokes.values())), strict=True))
+    verdicts = []
+    for character in characters:
+        score = found[character].score if character in found else 0.0
+        reasons: list[str] = [found[character].reason] if score >= SUSPECT else []
+        if read.get(character, _UNJUDGED) not in (_UNJUDGED, canonical(character)):
+            score = max(score, 0) + SUSPECT
+            reasons.append(f"misread as {read[character]}")
+        verdicts.append(Verdict(character, score, tuple(reasons)))
+    notes = []
+    if unjudged := [character for character, reading in read.items() if reading == _UNJUDGED]:
+        notes.append(
+            "Misreading is not judged where the OCR model does not read the source glyph "
+            f"either: {some(unjudged)}"
+        )
+    return Proof(sorted(verdicts, key=lambda verdict: -verdict.score), notes)

@@ -1,0 +1,1 @@
+"""From a glyph's image to its outline."""

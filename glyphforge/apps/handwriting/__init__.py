@@ -1,0 +1,1 @@
+"""Tools for handwritten words and lines."""

@@ -1,0 +1,1 @@
+"""Cutting transcribed scans into ligatures."""

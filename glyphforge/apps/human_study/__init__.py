@@ -1,0 +1,1 @@
+"""A reading test, in which people judge generated images."""

@@ -1,0 +1,135 @@
+"""`glyphforge inspect`: what a font or a folder would give to train on."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from attrs import Factory, define
+
+from glyphforge.apps.report.sheets import contact_sheet
+from glyphforge.core.frames import Frame, Ink, Unit
+from glyphforge.core.images import Images
+from glyphforge.core.pictures import as_picture
+from glyphforge.core.recipe.dataset_choice import dataset_table
+from glyphforge.core.recipe.loading import checked_dataset
+from glyphforge.core.recipe.parsing import Parser
+from glyphforge.core.recipe.schema import Data
+from glyphforge.reading.contents import is_font
+from glyphforge.reading.fonts.coverage import best_charset, can_draw, charset_coverage
+from glyphforge.reading.fonts.font import Font
+from glyphforge.reading.fonts.suitability import font_for_script
+from glyphforge.reading.labels.checking import is_text, unit_of
+from glyphforge.reading.limits import require_room
+from glyphforge.support.errors import GlyphforgeError
+from glyphforge.support.public_functions import public_function
+from glyphforge.text import charsets
+
+_SHEET_WIDTH = 1024
+_SHEET_ROWS = 8
+
+
+@define(kw_only=True)
+class Inspection:
+    """A dataset as training would see it."""
+
+    name: str
+    dataset: str
+    unit: Unit
+    images: int
+    texts: int
+    coverage: dict[str, tuple[int, int]]
+    """By charset: how many of its texts are there, and how many it holds."""
+    writers: dict[str, int]
+    """How many images each has."""
+    skipped: dict[str, str]
+    charset: str | None = None
+    """Of a font: what was drawn. None means all its letters."""
+    faces: list[str] = Factory(list)
+    face: int | None = None
+    instances: list[str] = Factory(list)
+    instance: str | None = None
+    sheet: str | None = None
+
+
+def _sheet(images: Images, frame: Frame, captioned: bool) -> Ink:
+    """Images from all through the dataset. A caption is the label in faint print below."""
+    usual_width = np.quantile([ink.shape[1] for ink in images.inks], 0.9)
+    columns = max(1, int(_SHEET_WIDTH // usual_width))
+    count = min(len(images), columns * _SHEET_ROWS)
+    shown = images.select(np.linspace(0, len(images) - 1, count, dtype=int).tolist())
+    layers: list[Sequence[Ink | None]] = [shown.inks]
+    if captioned and (texts := list(filter(is_text, shown.rows_by_text()))):
+        font = (
+            checked_dataset(dataset_table(font_for_script(texts), frame.unit)).pinned(texts).build()
+        )
+        printed = font.draw(frame, texts)
+        captions = {text: ink // 3 for text, ink in zip(printed.texts, printed.inks, strict=True)}
+        layers.append([captions.get(text) for text in shown.texts])
+    padded = [[*layer, *[None] * (-count % columns)] for layer in layers]
+    starts = range(0, count, columns)
+    return contact_sheet([layer[start : start + columns] for start in starts for layer in padded])
+
+
+@public_function
+def inspect(
+    path: str | Path,
+    *,
+    sheet: str | Path | None = None,
+    unit: Unit | None = None,
+    size: int = 64,
+    language: str = "",
+    charset: str | None = None,
+    face: int | None = None,
+    instance: str | None = None,
+    encoding: str | None = None,
+) -> Inspection:
+    """Read a font, a folder or a `.gnt` file as a run would, and draw a sample into a new `sheet`.
+
+    By default a font draws the charset that it covers best, and the texts decide the `unit`.
+    """
+    if sheet is not None and Path(sheet).exists():
+        raise GlyphforgeError(f"{sheet} exists already. Give --sheet a new name.")
+    parser = Parser(Path())
+    if not parser.options(Data, {"size": size, "unit": unit or "character"}, "data"):
+        raise GlyphforgeError(" ".join(parser.problems))
+    table = dataset_table(path, unit or "character")
+    table |= {"charset": charset, "face": face, "instance": instance, "encoding": encoding}
+    of_font: dict[str, Any] = {}
+    if is_font(Path(table["path"])):
+        font = Font(table["path"], face, instance)
+        charset = charset or best_charset(charset_coverage(partial(can_draw, font)))
+        texts = charsets.charset(charset) if charset else font.letters
+        font = Font(table["path"], face, instance, texts)  # the face for their region
+        opened = checked_dataset(table | {"face": font.face}).build()
+        frame = Frame(unit or unit_of(texts), size, language)
+        require_room(opened, len(texts), frame.pixels_for(texts))
+        images, coverage = opened.draw(frame, texts), charset_coverage(partial(can_draw, font))
+        of_font = {"charset": charset, "faces": font.face_names, "face": font.face}
+        of_font |= {"instances": font.instance_names, "instance": font.instance}
+    else:
+        opened = checked_dataset(table).build()
+        if unit is None:
+            unit = unit_of(filter(is_text, opened.labels(Frame("character", size, language))))
+        frame = Frame(unit or "character", size, language)
+        images = opened.load(frame)
+        coverage = charset_coverage(images.rows_by_text().__contains__)
+    if sheet is not None and images:
+        picture = as_picture(_sheet(images, frame, captioned=not of_font))
+        Path(sheet).parent.mkdir(parents=True, exist_ok=True)
+        with Path(sheet).open("xb") as file:
+            picture.save(file, "PNG")
+    return Inspection(
+        name=str(opened),
+        dataset=table["use"],
+        unit=frame.unit,
+        images=len(images),
+        texts=sum(map(is_text, images.rows_by_text())),
+        coverage=coverage,
+        writers=dict(Counter(style for style in images.styles if style)),
+        skipped=images.skipped,
+        sheet=str(sheet) if sheet is not None and images else None,
+        **of_font,
+    )

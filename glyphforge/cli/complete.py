@@ -1,0 +1,85 @@
+"""`glyphforge complete`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import glyphforge
+from glyphforge.cli.options import (
+    AllowImport,
+    Charset,
+    Device,
+    Drawings,
+    Encoding,
+    Face,
+    TextFile,
+    fail_if_missed,
+    saying_where_it_stopped,
+    typed_text,
+)
+from glyphforge.support.console import log
+
+
+def complete(
+    font_or_folder: Drawings,
+    out: Annotated[Path, Option(help="The new font: .ttf, .otf, .woff2 or .ufo.")],
+    charset: Charset = None,
+    text_file: TextFile = None,
+    source: Annotated[
+        str | None, Option(metavar="FONT", help="The font to restyle. By default, a bundled sans.")
+    ] = None,
+    steps: Annotated[int | None, Option(help="Train to this step.")] = None,
+    reject: Annotated[
+        Path | None, Option(help="A list of characters to leave out. It replaces the last list.")
+    ] = None,
+    family: Annotated[str | None, Option(help="The new font's family name.")] = None,
+    face: Face = None,
+    instance: Annotated[str | None, Option(help="A variable font's named instance.")] = None,
+    recipe: Annotated[
+        str | None, Option(help="complete (the default), complete-gpu or a TOML file.")
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="Override a setting: training.seed=1."),
+    ] = None,
+    encoding: Encoding = None,
+    device: Device = "auto",
+    allow_import: AllowImport = None,
+) -> None:
+    """Generate the glyphs that a font lacks, and write the whole font and a proof sheet.
+
+    The first call trains. Later ones with the same --out name use that model again, and keep
+    the characters, rejections, family name and hand edits.
+    """
+    from glyphforge.core.recipe.loading import parse_setting
+
+    with saying_where_it_stopped():
+        result = glyphforge.complete(
+            font_or_folder,
+            out,
+            charset=charset,
+            text_file=text_file,
+            source=source,
+            steps=steps,
+            reject=reject,
+            family=family and typed_text(family),
+            face=face,
+            instance=instance and typed_text(instance),
+            recipe=recipe,
+            settings=dict(parse_setting(typed_text(each)) for each in settings or ()),
+            encoding=encoding,
+            device=device,
+            allow_import=allow_import or (),
+        )
+    for note in result.notes:
+        log.warning("%s", note)
+    for change in result.changes:
+        log.info("%s", change)
+    log.info(
+        "Wrote %s with %s generated glyphs. Check them in %s",
+        result.font,
+        f"{len(result.generated):,}",
+        result.proof_sheet,
+    )
+    fail_if_missed("Could not generate", result.missed)

@@ -1,0 +1,1 @@
+"""Finding lost, extra and merged strokes."""

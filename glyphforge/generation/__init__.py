@@ -1,1 +1,0 @@
-"""Opening a trained model and writing images with it."""

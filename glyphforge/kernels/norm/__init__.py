@@ -1,0 +1,1 @@
+"""The residual op: a norm with its activation, skip and padding."""

@@ -1,0 +1,1 @@
+"""The gradient penalty, without a double backward."""

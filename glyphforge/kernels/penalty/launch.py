@@ -1,0 +1,47 @@
+"""The Triton twins of `critic_ops`: they allocate outputs and launch `critic_kernels`."""
+
+import math
+from typing import Any
+
+from torch import Tensor
+
+from glyphforge.kernels.layout import sum_dtype
+from glyphforge.kernels.penalty import kernels as kernels
+from glyphforge.kernels.tiles import FLAT_BLOCK, POINTWISE, pixel_count
+
+
+def stack_inputs(real: Tensor, fake: Tensor, mix: Tensor, out: Tensor) -> None:
+    size = real.numel() // len(real)
+    grid = (len(real) * math.ceil(size / FLAT_BLOCK),)
+    kernels.stack_inputs[grid](real, fake, mix, *out.chunk(3), size, BLOCK=FLAT_BLOCK)
+
+
+def bias_leaky_relu(x: Tensor, bias: Tensor | None, slope: float, out: Tensor) -> None:
+    _launch_over_tiles(kernels.bias_leaky_relu, slope, x, bias, out)
+
+
+def mask(x: Tensor, activation: Tensor, slope: float, out: Tensor) -> None:
+    _launch_over_tiles(kernels.mask, slope, x, activation, out, None)
+
+
+def mask_with_bias_grad(x: Tensor, activation: Tensor, slope: float, out: Tensor) -> Tensor:
+    band_sums = x.new_empty((_bands(x), x.shape[1]), dtype=sum_dtype(x))
+    _launch_over_tiles(kernels.mask, slope, x, activation, out, band_sums)
+    return band_sums.sum(0).to(x.dtype)
+
+
+def norms_and_tangent(gradient: Tensor) -> tuple[Tensor, Tensor]:
+    batch, size = gradient.shape
+    norms = gradient.new_empty((batch,), dtype=sum_dtype(gradient))
+    tangent = norms.new_empty((batch, size))
+    kernels.norms_and_tangent[(batch,)](gradient, norms, tangent, size, BLOCK=FLAT_BLOCK)
+    return norms, tangent
+
+
+def _bands(x: Tensor) -> int:
+    return math.ceil(pixel_count(x) / POINTWISE.pixels)
+
+
+def _launch_over_tiles(kernel: Any, slope: float, x: Tensor, *others: Tensor | None) -> None:
+    grid = (_bands(x) * POINTWISE.columns(x.shape[1]),)
+    kernel[grid](x, *others, pixel_count(x), SLOPE=slope, **POINTWISE.constants(x))

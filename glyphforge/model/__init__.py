@@ -1,0 +1,1 @@
+"""A model: its data and networks, drawing with it, and its files."""

@@ -1,0 +1,189 @@
+"""Drawing text with a trained generator."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import torch
+from attrs import evolve, frozen
+
+from glyphforge.core.frames import Ink, Placement
+from glyphforge.core.images import Images
+from glyphforge.core.interfaces import ImageSource
+from glyphforge.core.recipe.schema import Recipe
+from glyphforge.model.inference import Job, run_jobs
+from glyphforge.model.networks import ConditionedGenerator
+from glyphforge.support.errors import GlyphforgeError, UnsupportedText, choices
+from glyphforge.text.arabic import ligatures
+from glyphforge.text.items import MAX_TEXT_LENGTH, normalize, split_items
+
+_CHUNK = 256
+
+
+@frozen
+class Drawn:
+    """One generated image, or the reason why there is none."""
+
+    text: str | None
+    ink: Ink | None
+    style: str | None = None
+    reason: str | None = None
+    source: Ink | None = None
+
+
+class Model:
+    """A generator with what it needs to draw any text that it can."""
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        header: Mapping[str, Any],
+        generator: ConditionedGenerator,
+        device: torch.device,
+    ) -> None:
+        self.recipe, self.header, self.generator, self.device = recipe, header, generator, device
+        self.context = recipe.context(header["alphabet"], header["styles"])
+        self.frame = recipe.data.frame(Placement(**header["placement"]))
+        trained = header["trained_texts"]
+        self.trained_texts: frozenset[str] | None = None if trained is None else frozenset(trained)
+
+    @cached_property
+    def source(self) -> ImageSource | None:
+        if not self.recipe.source:
+            return None
+        try:
+            return self.recipe.source.options.pinned([self.context.alphabet]).build()
+        except GlyphforgeError as error:
+            raise GlyphforgeError(f"{error} Name the model's source with --source.") from error
+
+    @property
+    def varies(self) -> bool:
+        """Whether each sample of a text starts from another source image."""
+        return self.source is not None and self.source.varies
+
+    def items(self, text: str, lines: bool = False) -> list[str]:
+        """A text's characters, or for other models its words or lines, in their one spelling."""
+        data = self.recipe.data
+        if lines and data.unit != "word":
+            raise GlyphforgeError(
+                f"--lines needs a handwriting model. This one draws {data.unit}s."
+            )
+        if data.unit == "character":
+            return split_items(text, "character", data.language)
+        return split_items(text, "line" if lines else "word", data.language)
+
+    def draw(
+        self,
+        texts: Iterable[str],
+        *,
+        count: int = 1,
+        seed: int = 0,
+        style: str | None = None,
+        before: Mapping[str | None, int] | None = None,
+    ) -> Iterator[Drawn]:
+        """`count` images of each text, in order. A text that cannot be drawn gives one miss.
+
+        One string is split into its `items`. An image depends on its text, the seed and how often
+        that text came before, and on nothing else in the request. To continue an earlier request,
+        give as `before` how many images each text has had.
+        """
+        if isinstance(texts, str):
+            texts = self.items(texts)
+        spelled = (normalize(text, self.frame.language) for text in texts)
+        jobs = self._jobs(
+            self._with_sources(spelled), count, seed, style, before, varied=self.varies
+        )
+        return self._results(jobs)
+
+    def translate(
+        self,
+        images: Images,
+        *,
+        count: int = 1,
+        seed: int = 0,
+        style: str | None = None,
+        before: Mapping[str | None, int] | None = None,
+    ) -> Iterator[Drawn]:
+        """As `draw`, from source images in this model's `frame`."""
+        pairs = zip(images.texts, images.inks, strict=True)
+        requests = ((text, ink, None) for text, ink in pairs)
+        return self._results(self._jobs(requests, count, seed, style, before, varied=False))
+
+    def _with_sources(self, texts: Iterable[str]) -> Iterator[tuple[str, Ink | None, str | None]]:
+        remaining = iter(texts)
+        while chunk := list(islice(remaining, _CHUNK)):
+            reasons = {text: reason for text in chunk if (reason := self._refusal(text))}
+            inks: dict[str | None, Ink] = {}
+            if self.source:
+                drawn = self.source.draw(self.frame, [t for t in chunk if t not in reasons])
+                inks, reasons = (
+                    dict(zip(drawn.texts, drawn.inks, strict=True)),
+                    reasons | drawn.skipped,
+                )
+            yield from ((text, inks.get(text), reasons.get(text)) for text in chunk)
+
+    def _refusal(self, text: str) -> str | None:
+        if len(text) > MAX_TEXT_LENGTH:
+            return f"it is longer than {MAX_TEXT_LENGTH} characters"
+        if self.frame.unit == "ligature" and len(parts := ligatures(text)) > 1:
+            return (
+                f"it is {len(parts)} unjoined parts ({' '.join(parts)}) and this model draws "
+                "one at a time; the handwriting recipe draws whole words"
+            )
+        return None
+
+    def _tokens(self, text: str | None) -> Sequence[int] | None:
+        name = self.recipe.generator.options.encoder
+        if name is None:
+            return None
+        if text is None:
+            raise UnsupportedText("it has no label, and this model needs its text")
+        return self.recipe.encoders[name].options.tokenize(text, self.context)
+
+    def _jobs(
+        self,
+        requests: Iterable[tuple[str | None, Ink | None, str | None]],
+        count: int,
+        seed: int,
+        style: str | None,
+        before: Mapping[str | None, int] | None,
+        varied: bool,
+    ) -> Iterator[tuple[Drawn, Job | None]]:
+        styles, repeats = self.context.styles, Counter(before)
+        asked = self.style_index(style)
+        for text, ink, reason in requests:
+            try:
+                if reason:
+                    raise UnsupportedText(reason)
+                tokens = self._tokens(text)
+            except UnsupportedText as refusal:
+                yield Drawn(text, None, reason=str(refusal)), None
+                continue
+            digest = int.from_bytes(hashlib.sha256((text or "").encode()).digest()[:8])
+            for _ in range(count):
+                rng = np.random.default_rng([seed, digest, repeats[text]])
+                repeats[text] += 1
+                noise = rng.standard_normal(self.context.noise_size, np.float32)
+                index = int(rng.integers(len(styles) or 1)) if asked is None else asked
+                if varied and self.source and text:
+                    ink = self.source.vary(self.frame, text, rng)
+                yield (
+                    Drawn(text, None, styles[index] if styles else None, source=ink),
+                    Job(ink, tokens, index, noise),
+                )
+
+    def _results(self, jobs: Iterator[tuple[Drawn, Job | None]]) -> Iterator[Drawn]:
+        while chunk := list(islice(jobs, _CHUNK)):
+            runnable = [job for _, job in chunk if job]
+            inks = iter(run_jobs(self.generator, runnable, self.context, self.frame, self.device))
+            yield from (evolve(drawn, ink=next(inks)) if job else drawn for drawn, job in chunk)
+
+    def style_index(self, style: str | None) -> int | None:
+        styles = self.context.styles
+        if style is not None and style not in styles:
+            raise GlyphforgeError(f"The model has no style {style!r}. {choices(style, styles)}")
+        return None if style is None else styles.index(style)

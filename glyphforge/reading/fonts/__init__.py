@@ -1,0 +1,1 @@
+"""Opening fonts, and shaping and drawing text with them."""

@@ -1,0 +1,1 @@
+"""Finding the text of each image in a folder."""

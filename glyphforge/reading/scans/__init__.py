@@ -1,0 +1,1 @@
+"""Reading, cleaning and framing stored images."""

@@ -1,0 +1,1 @@
+"""What any program needs: errors, messages, files and devices. Nothing here knows of writing."""

@@ -1,0 +1,1 @@
+"""Recording a training step as a CUDA graph."""

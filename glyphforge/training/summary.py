@@ -1,0 +1,21 @@
+"""Saying which device, precision and kernels a run takes."""
+
+from glyphforge import kernels
+from glyphforge.support.devices import describe_device
+from glyphforge.training.cuda_graph.capture import WARM_UPS
+from glyphforge.training.trainer import Trainer
+
+
+def describe_paths(trainer: Trainer) -> str:
+    device, networks = trainer.device, trainer.networks
+    parts = [f"Device: {describe_device(device)}", f"Precision: {trainer.precision}"]
+    if trainer.ranks.count > 1:
+        parts.append(f"Ranks: {trainer.ranks.count}")
+    parts.append(f"Kernels: {kernels.backend(device)}")
+    for head in networks.recipe.penalised_heads():
+        critic = networks.critic(head)
+        parts.append(f"Gradient penalty: {kernels.penalty_path(critic.trunk, critic.heads[head])}")
+    if (capture := trainer.capture).graph:
+        taken = "yes" if capture.replaying else f"after {WARM_UPS} steps"
+        parts.append(f"CUDA graph: {f'no, as {capture.obstacle}' if capture.obstacle else taken}")
+    return ". ".join(parts) + "."
