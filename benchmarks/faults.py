@@ -16,7 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from glyphforge.model.storage import load_header, load_tensors
+from glyphforge.model.storage import load_metadata, load_tensors
 
 KILLS = 20
 MOST_BALLAST = 2**28
@@ -45,7 +45,7 @@ def saved_step(out: Path) -> int:
     for name in FILES[:2]:
         if (out / name).exists():
             load_tensors(out / name)
-    return int(load_header(out / FILES[1])["step"]) if (out / FILES[1]).exists() else 0
+    return int(load_metadata(out / FILES[1])["step"]) if (out / FILES[1]).exists() else 0
 
 
 def finish(out: Path) -> list[bytes]:

@@ -39,9 +39,9 @@ from glyphforge.apps.report.sheets import contact_sheet
 from glyphforge.core.images import fingerprint
 from glyphforge.core.pictures import as_picture
 from glyphforge.model.training_data import load_training_data
+from glyphforge.reading.datasets.image_folder import FolderImages
+from glyphforge.reading.datasets.stored_images import frame_scan
 from glyphforge.reading.scans.cleaning import ink_mask
-from glyphforge.reading.scans.image_folder import FolderImages
-from glyphforge.reading.scans.stored_images import frame_scan
 from glyphforge.support.devices import choose_device, keep_freed_memory
 
 SEEDS = (0, 1, 2)

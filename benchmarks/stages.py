@@ -22,6 +22,7 @@ from glyphforge_builtin.datasets.font import FontDataset, FontImages
 from glyphforge import FilePath, Frame, evaluate, generate, load_model, load_recipe, run
 from glyphforge.apps.bench.results import markdown, write_results
 from glyphforge.apps.report.page import report_page
+from glyphforge.apps.report.sheets import save_preview
 from glyphforge.evaluation.references import gather_evidence
 from glyphforge.evaluation.results import score
 from glyphforge.model.run_folder import RunFolder
@@ -80,8 +81,8 @@ def stages(font: str, scratch: Path) -> Iterator[Stage]:
     run(RECIPE, out=trained, steps=STEPS, device="cpu", settings={"metrics": {}})
     recipe = load_recipe(RECIPE)
     corpus, model = load_training_data(recipe), load_model(trained, device="cpu")
-    header = {**model.header, "recipe": corpus.recipe.table()}
-    loop = Loop(Trainer(corpus, CPU), model, corpus, folder := RunFolder(trained), header)
+    folder = RunFolder(trained)
+    loop = Loop(Trainer(corpus, CPU), folder, model.header, partial(save_preview, model, corpus))
     yield "checkpoint", "Python", loop.save
 
     what, options = f"generate {CHARSET} (3,755 glyphs)", ["--charset", CHARSET, "--device", "cpu"]

@@ -22,8 +22,8 @@ from font_tasks import (
     task_scores,
     training,
 )
-from glyphforge_builtin.metrics.ocr import Ocr
 
+from glyphforge import read_hanzi
 from glyphforge.apps.report.sheets import contact_sheet
 from glyphforge.core.pictures import as_picture
 
@@ -127,7 +127,7 @@ def look_alikes(runs: Mapping[str, Sequence[Training]], options: argparse.Namesp
         whole = [at for at in range(len(texts)) if all(row[at] is not None for row in rows)]
         for name, row in zip(names, rows, strict=True):
             inks = [ink for at in whole if (ink := row[at]) is not None]
-            readings = zip(Ocr().read(inks), whole, strict=True)
+            readings = zip(read_hanzi(inks), whole, strict=True)
             read[name]["right"] += sum(reading == texts[at] for reading, at in readings)
             read[name]["glyphs"] += len(whole)
         gap = np.zeros_like(rows[0][whole[0]])[:, :24]

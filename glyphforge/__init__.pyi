@@ -16,7 +16,6 @@ from .apps.run import run as run
 from .core.frames import Frame as Frame
 from .core.frames import Ink as Ink
 from .core.frames import Placement as Placement
-from .core.frames import Unit as Unit
 from .core.frames import canvas as canvas
 from .core.images import Images as Images
 from .core.images import coverage as coverage
@@ -55,6 +54,8 @@ from .evaluation.comparing import evaluate as evaluate
 from .evaluation.control import at_every_weight as at_every_weight
 from .evaluation.control import shape_distance as shape_distance
 from .evaluation.evidence import Evidence as Evidence
+from .evaluation.ocr import OCR_MODEL as OCR_MODEL
+from .evaluation.ocr import read_hanzi as read_hanzi
 from .evaluation.results import Evaluation as Evaluation
 from .evaluation.strokes.counting import count_stroke_errors as count_stroke_errors
 from .model.drawing import Model as Model
@@ -63,8 +64,10 @@ from .model.opening import load_model as load_model
 from .model.passes import Pass as Pass
 from .model.rows import Rows as Rows
 from .support.devices import choose_precision as choose_precision
+from .support.errors import NEEDS_EVAL_EXTRA as NEEDS_EVAL_EXTRA
 from .support.errors import GlyphforgeError as GlyphforgeError
 from .support.errors import NotJudged as NotJudged
 from .support.errors import UnsupportedText as UnsupportedText
 from .support.files import TextFile as TextFile
 from .support.textfiles import read_text as read_text
+from .text.units import Unit as Unit

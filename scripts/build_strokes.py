@@ -7,7 +7,7 @@ from pathlib import Path
 
 from registry_packages import REPOSITORY, npm_package
 
-OUT = REPOSITORY / "plugins" / "glyphforge_builtin" / "data"
+OUT = REPOSITORY / "glyphforge" / "bundled"
 CNCHAR_VERSION = "3.2.6"
 
 # cnchar spells a character's strokes as letters.

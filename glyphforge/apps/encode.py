@@ -7,8 +7,7 @@ from glyphforge.core.interfaces import Context, Encoder
 from glyphforge.core.recipe.loading import checked_component
 from glyphforge.model.networks import pad_tokens
 from glyphforge.support.errors import GlyphforgeError, UnsupportedText
-from glyphforge.text.arabic import ligatures
-from glyphforge.text.items import normalize, split_items
+from glyphforge.text.units import Unit
 
 
 @frozen
@@ -24,16 +23,10 @@ class Encoded:
     reason: str | None = None
 
 
-def _items(text: str, encoder: Encoder) -> list[str]:
-    if encoder.unit == "ligature":
-        return ligatures(normalize(text))
-    return split_items(text, encoder.unit)
-
-
 def encode(encoder: str, text: str) -> list[Encoded]:
     """Encode each character (or ligature, or word, as the encoder takes them) of the text."""
     options: Encoder = checked_component("encoder", encoder)
-    items = _items(text, options)
+    items = Unit(options.unit).items_of(text)
     if not items:
         raise GlyphforgeError("The text is empty, or only white space.")
     context = Context(size=64, width=64, alphabet="".join(sorted(set("".join(items)))))
@@ -43,12 +36,13 @@ def encode(encoder: str, text: str) -> list[Encoded]:
     results = []
     for item in items:
         try:
-            code: list[float] = list(options.tokenize(item, context))
+            tokens = options.tokenize(item, context)
         except UnsupportedText as reason:
             results.append(Encoded(item, None, learned, str(reason)))
             continue
+        code: list[float] = list(tokens)
         if not learned:
-            values = module(pad_tokens([code]), torch.zeros(1, context.noise_size)).flatten()
+            values = module(pad_tokens([tokens]), torch.zeros(1, context.noise_size)).flatten()
             code = [int(value) if value % 1 == 0 else value for value in values.tolist()]
         results.append(Encoded(item, code, learned))
     return results

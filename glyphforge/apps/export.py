@@ -69,7 +69,7 @@ def _free_axes(model: Model, names: Collection[str]) -> dict[str, dict[int, obje
     axes: dict[str, dict[int, object]] = {name: {0: free} for name in names}
     if "tokens" in axes:
         axes["tokens"][1] = torch.export.Dim.AUTO  # an encoder may take one length only
-    if "source" in axes and model.frame.unit == "word":
+    if "source" in axes and model.frame.unit.has_natural_width:
         axes["source"][3] = free
     return axes
 
@@ -142,6 +142,6 @@ def export(
     file.parent.mkdir(parents=True, exist_ok=True)
     with replacing(file) as temporary:
         program.save(temporary, external_data=False)
-        wider = width + 5 * _WORD_WIDTH_STEP * (model.frame.unit == "word")
+        wider = width + 5 * _WORD_WIDTH_STEP * (model.frame.unit.has_natural_width)
         _require_agreement(temporary, module, example_inputs(model, 3, wider))
     return file

@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 from zlib import crc32
 
-from attrs import Factory, define
+from attrs import Factory, asdict, define
 
 from glyphforge.core.images import Images, fingerprint
 from glyphforge.core.interfaces import Format
@@ -14,8 +14,8 @@ from glyphforge.core.pictures import as_png
 from glyphforge.core.recipe.loading import checked_component
 from glyphforge.model.drawing import Drawn, Model
 from glyphforge.model.opening import load_model
+from glyphforge.reading.datasets.image_folder import FolderImages
 from glyphforge.reading.listing import data_files
-from glyphforge.reading.scans.image_folder import FolderImages
 from glyphforge.support.console import progress, warn_skipped
 from glyphforge.support.errors import GlyphforgeError
 from glyphforge.support.output_folder import (
@@ -61,7 +61,7 @@ def _model_identity(model: Model) -> dict[str, object]:
     paths = model.recipe.paths().values()
     files = (file for path in paths for file in (data_files(path) if path.is_dir() else [path]))
     return {
-        "model": [model.header, *weights],
+        "model": [asdict(model.header), *weights],
         "source": [model.source and str(model.source), checksums(files)],
         "--device": model.device.type,  # each rounds in its own way
     }

@@ -10,7 +10,7 @@ import numpy as np
 from attrs import Factory, define
 
 from glyphforge.apps.report.sheets import contact_sheet
-from glyphforge.core.frames import Frame, Ink, Unit
+from glyphforge.core.frames import Frame, Ink
 from glyphforge.core.images import Images
 from glyphforge.core.pictures import as_picture
 from glyphforge.core.recipe.dataset_choice import dataset_table
@@ -21,11 +21,12 @@ from glyphforge.reading.contents import is_font
 from glyphforge.reading.fonts.coverage import best_charset, can_draw, charset_coverage
 from glyphforge.reading.fonts.font import Font
 from glyphforge.reading.fonts.suitability import font_for_script
-from glyphforge.reading.labels.checking import is_text, unit_of
+from glyphforge.reading.labels.checking import is_text
 from glyphforge.reading.limits import require_room
 from glyphforge.support.errors import GlyphforgeError
 from glyphforge.support.public_functions import public_function
 from glyphforge.text import charsets
+from glyphforge.text.units import Unit, unit_of
 
 _SHEET_WIDTH = 1024
 _SHEET_ROWS = 8
@@ -78,7 +79,7 @@ def inspect(
     path: str | Path,
     *,
     sheet: str | Path | None = None,
-    unit: Unit | None = None,
+    unit: str | None = None,
     size: int = 64,
     language: str = "",
     charset: str | None = None,
@@ -95,7 +96,7 @@ def inspect(
     parser = Parser(Path())
     if not parser.options(Data, {"size": size, "unit": unit or "character"}, "data"):
         raise GlyphforgeError(" ".join(parser.problems))
-    table = dataset_table(path, unit or "character")
+    table = dataset_table(path, Unit(unit or "character"))
     table |= {"charset": charset, "face": face, "instance": instance, "encoding": encoding}
     of_font: dict[str, Any] = {}
     if is_font(Path(table["path"])):

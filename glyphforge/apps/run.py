@@ -2,23 +2,24 @@
 
 import json
 from collections.abc import Mapping
-from contextlib import closing, nullcontext, suppress
+from contextlib import closing, nullcontext
+from functools import partial
 from pathlib import Path
 
 import torch
-from attrs import frozen
-from torch import Tensor
+from attrs import evolve, frozen
 
 from glyphforge.apps.report.page import report_page
+from glyphforge.apps.report.sheets import save_preview
 from glyphforge.core.recipe.loading import load_recipe
 from glyphforge.evaluation.references import gather_evidence
 from glyphforge.evaluation.results import score
 from glyphforge.model.drawing import Model
+from glyphforge.model.header import header_for
 from glyphforge.model.local_files import record_paths, without_paths
-from glyphforge.model.opening import model_header
-from glyphforge.model.plugin_code import code_fingerprints
-from glyphforge.model.run_folder import RunFolder, is_up_to_date, require_same_run
-from glyphforge.model.storage import DamagedFile, load_header, load_weights, save_tensors
+from glyphforge.model.run_folder import RunFolder
+from glyphforge.model.same_run import is_up_to_date, require_same_run
+from glyphforge.model.storage import load_weights
 from glyphforge.model.training_data import TrainingData, load_training_data
 from glyphforge.reading.labels.checking import is_text
 from glyphforge.support.console import log, warn_skipped
@@ -26,8 +27,9 @@ from glyphforge.support.devices import choose_device, reusing_memory
 from glyphforge.support.errors import GlyphforgeError, counted
 from glyphforge.support.files import write_text
 from glyphforge.support.public_functions import public_function
-from glyphforge.training.distributed import Ranks, joined
+from glyphforge.training.distributed import Ranks, process_group
 from glyphforge.training.loop import Loop, follow
+from glyphforge.training.resuming import resume, sound_step
 from glyphforge.training.summary import describe_paths
 from glyphforge.training.tensorboard import Board, require_tensorboard
 from glyphforge.training.trainer import Trainer
@@ -70,10 +72,13 @@ def run(
     folder = RunFolder(Path(out) if out else Path("runs", checked.name))
     if tensorboard:
         require_tensorboard()
-    with joined(choose_device(device)) as (ranks, own_device):
+    with process_group(choose_device(device)) as (ranks, own_device):
+        saved = None
         if ranks.rank == 0:
             folder.require_ours()
-        corpus = load_training_data(checked)
+            saved = folder.saved_header()
+        may_move_source = not saved or not saved.step or saved.moves_source
+        corpus = load_training_data(checked, ranks.broadcast(may_move_source))
         with (
             torch.random.fork_rng([own_device] if own_device.type == "cuda" else []),
             reusing_memory(own_device),
@@ -104,40 +109,33 @@ def _finish(
 ) -> dict[str, float | None]:
     """Do whatever the folder still lacks, and give the final scores."""
     recipe, steps = corpus.recipe, corpus.recipe.training.steps
-    header = model_header(corpus) | {"code": code_fingerprints(recipe)}
-    saved = folder.saved_header()
-    earlier_recipe = saved and folder.local_recipe(saved)
-    if saved and saved["step"] > 0:  # at step 0, a mended recipe may take the run's place
-        require_same_run(folder.path, recipe, saved, header)
-    model_step, state = _model_step(folder), _checkpoint(folder)
-    finished = model_step == steps and (state is None or state.step == steps)
-    scores = folder.final_scores(steps) if finished else None
-    if (
-        scores is not None
-        and saved
-        and is_up_to_date(folder.local_recipe(saved), recipe, saved, header)
-    ):
-        log.info("%s is finished, at step %d. More --steps extend it.", folder.path, steps)
-        ranks.broadcast(None)
-        return scores
-    if folder.final_scores(steps) is not None:  # or a kill would leave them looking current
-        folder.evaluation.unlink()
+    header, saved = header_for(corpus), folder.saved_header()
+    earlier_recipe = folder.local_recipe(saved) if saved else None
+    if saved and saved.step > 0:  # at step 0, a mended recipe may take the run's place
+        require_same_run(folder, recipe, saved, header)
+    model_step, checkpoint_step = sound_step(folder.model), sound_step(folder.checkpoint)
+    finished = model_step == steps and checkpoint_step in (0, steps)
+    if (scores := folder.final_scores(steps)) is not None:
+        if finished and saved and is_up_to_date(folder, recipe, saved, header):
+            log.info("%s is finished, at step %d. More --steps extend it.", folder.path, steps)
+            ranks.broadcast(None)
+            return scores
+        folder.evaluation.unlink()  # or a kill would leave these scores looking current
     record_paths(folder.path, recipe)
     trainer = Trainer(corpus, device, ranks)
     _introduce(corpus, trainer)
     model = Model(recipe, header, trainer.ema, device)
-    if only_report := finished and state is None:  # a report needs no checkpoint
+    only_report = finished and not checkpoint_step
+    if only_report:
         trainer.ema.load_state_dict(weights := load_weights(folder.model))
-        save_tensors(folder.model, weights, header | {"step": steps})
+        evolve(header, step=steps).save(folder.model, weights)
         trainer.steps_done = steps
         ranks.broadcast(None)
     else:
-        if saved:
-            _continue(trainer, folder, state, saved["recipe"]["training"]["steps"], model_step)
-        del state
-        ranks.broadcast((header["data"], trainer.steps_done))
+        resume(trainer, folder, checkpoint_step, model_step)
+        ranks.broadcast((header.data, trainer.steps_done))
         ranks.copy_from_first(trainer.state().values())
-    loop = Loop(trainer, model, corpus, folder, header)
+    loop = Loop(trainer, folder, header, partial(save_preview, model, corpus))
     if not only_report:
         loop.save()
     folder.forget_after(trainer.steps_done)
@@ -174,44 +172,3 @@ def _introduce(corpus: TrainingData, trainer: Trainer) -> None:
         of_texts = {text: reason for text, reason in reasons.items() if is_text(text)}
         warn_skipped(f"No code from encoders.{encoder}", of_texts)
     log.info("%s", describe_paths(trainer))
-
-
-@frozen
-class _Checkpoint:
-    step: int
-    tensors: dict[str, Tensor]
-
-
-def _checkpoint(folder: RunFolder) -> _Checkpoint | None:
-    with suppress(DamagedFile):
-        if step := load_header(folder.checkpoint)["step"]:
-            return _Checkpoint(step, load_weights(folder.checkpoint))
-    return None
-
-
-def _model_step(folder: RunFolder) -> int:
-    """0 if the model is lost."""
-    with suppress(DamagedFile):
-        load_weights(folder.model)
-        return int(load_header(folder.model)["step"])
-    return 0
-
-
-def _continue(
-    trainer: Trainer, folder: RunFolder, state: _Checkpoint | None, planned: int, model_step: int
-) -> None:
-    if state is None:
-        if model_step:
-            log.warning("%s is missing or damaged, so training starts again.", folder.checkpoint)
-            folder.keep_model(model_step)
-        folder.retire_export(model_step)
-        return
-    try:
-        trainer.restore(state.tensors, state.step)
-    except (RuntimeError, KeyError) as error:
-        raise GlyphforgeError(f"{folder.checkpoint} does not fit its recipe: {error}") from error
-    if model_step == planned < trainer.training.steps:
-        folder.keep_model(model_step)
-    if not model_step:
-        log.warning("%s is missing or damaged, and is written again.", folder.model)
-    log.info("Continuing from step %d.", state.step)

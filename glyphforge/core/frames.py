@@ -1,17 +1,16 @@
 """How text sits in an image, and how one side of a recipe is fitted to the other."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
-from attrs import frozen
+from attrs import field, frozen
 from numpy.typing import NDArray
 from PIL import Image
 
+from glyphforge.text.units import Unit
+
 Ink = NDArray[np.uint8]
 """An image, or a stack of them, with 0 for paper and 255 for full ink."""
-
-Unit = Literal["character", "ligature", "word"]
 
 
 @frozen
@@ -40,11 +39,15 @@ class Placement:
         return np.asarray(moved)
 
 
+def _as_unit(name: str) -> Unit:
+    return Unit(name)
+
+
 @frozen
 class Frame:
     """What a dataset must give: squares of `size`, or for words that height at natural width."""
 
-    unit: Unit
+    unit: Unit = field(converter=_as_unit)
     size: int
     language: str = ""
     placement: Placement = Placement()
@@ -56,12 +59,14 @@ class Frame:
 
     def pixels_for(self, texts: Sequence[str]) -> int:
         """About how many pixels it takes to draw the texts."""
-        squares = sum(1 + len(text) // 3 for text in texts) if self.unit == "word" else len(texts)
+        squares = (
+            sum(1 + len(text) // 3 for text in texts) if self.unit.has_natural_width else len(texts)
+        )
         return squares * self.size**2
 
     def place(self, ink: Ink) -> Ink:
         """Apply the placement to a framed image. A word keeps all its ink by growing with it."""
-        return self.placement.resample(ink, grow=self.unit == "word")
+        return self.placement.resample(ink, grow=self.unit.has_natural_width)
 
 
 def _centre_and_spread(inks: Sequence[Ink], axis: int) -> tuple[float, float]:

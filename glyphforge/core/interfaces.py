@@ -16,9 +16,10 @@ import torch
 from attrs import Factory, field, frozen, validators
 from torch import Tensor, nn
 
-from glyphforge.core.frames import Frame, Ink, Unit
+from glyphforge.core.frames import Frame, Ink
 from glyphforge.core.images import Images
 from glyphforge.support.files import TextFile
+from glyphforge.text.units import Unit
 
 if TYPE_CHECKING:
     from glyphforge.evaluation.evidence import Evidence
@@ -179,8 +180,8 @@ class Encoder(Options, ABC):
     """Turns text into a tensor, in two steps: tokens once on the host, then a code every step."""
 
     needs = ("text",)
-    unit: ClassVar[Unit] = "character"
-    """What `glyphforge encode` splits its text into."""
+    unit: ClassVar[str] = "character"
+    """What `glyphforge encode` splits its text into: `"character"`, `"ligature"` or `"word"`."""
 
     @abstractmethod
     def tokenize(self, text: str, context: Context) -> Sequence[int]:

@@ -8,7 +8,7 @@ from attrs import evolve
 
 from glyphforge.core.images import fingerprint
 from glyphforge.core.recipe.loading import checked_metrics
-from glyphforge.evaluation.contenders import Opener
+from glyphforge.evaluation.contenders import open_contenders
 from glyphforge.evaluation.results import Evaluation, OverSeeds, score
 from glyphforge.support.memo import Memo
 from glyphforge.support.public_functions import public_function
@@ -61,7 +61,8 @@ def compare(
     """
     tables = metrics if isinstance(metrics, Mapping) else dict(map(metric_table, metrics))
     added = checked_metrics(tables)
-    opener = Opener(
+    contenders = open_contenders(
+        runs,
         source=source,
         target=target,
         recipe=recipe,
@@ -70,17 +71,17 @@ def compare(
         allow_import=allow_import,
     )
     results, shared, repeats = [], dict[str, Memo](), dict[str, list[Evaluation]]()
-    for entry in opener.entries(list(map(Path, runs))):
-        evidence, corpus = entry.evidence, entry.evidence.corpus
+    for contender in contenders:
+        evidence, corpus = contender.evidence, contender.evidence.corpus
         sides = evidence.real, evidence.other_real, evidence.source, corpus.source
         data = fingerprint(side for side in sides if side)
         evidence.shared = shared.setdefault(f"{data} {corpus.recipe.context().width}", Memo())
         with_added = evolve(corpus.recipe, metrics=corpus.recipe.metrics | added)
-        results.append(result := score(entry.path, entry.step, with_added, evidence))
-        result.data, result.training_seed = data[:16], entry.training_seed
-        result.notes += entry.notes
-        if entry.training:
-            repeats.setdefault(f"{data} {entry.training}", []).append(result)
+        results.append(result := score(contender.path, contender.step, with_added, evidence))
+        result.data, result.training_seed = data[:16], contender.training_seed
+        result.notes += contender.notes
+        if contender.training:
+            repeats.setdefault(f"{data} {contender.training}", []).append(result)
     for group in repeats.values():
         _summarise(group)
     return results

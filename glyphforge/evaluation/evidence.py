@@ -42,7 +42,7 @@ class Evidence(Memo):
 
         Where the target is several typefaces, the style must be the same too.
         """
-        if self.corpus.recipe.data.unit == "word":
+        if self.corpus.recipe.data.unit.has_natural_width:
             raise NotJudged("words of different widths cannot be compared pixel by pixel")
         styled = self.shared.cached("typefaces", self.corpus.has_typefaces)
 

@@ -12,13 +12,14 @@ from glyphforge.core.recipe.loading import load_recipe
 from glyphforge.evaluation.references import References, choose_references
 from glyphforge.model.run_folder import MODEL
 from glyphforge.model.training_data import TrainingData, load_training_data
-from glyphforge.reading.labels.checking import checked_label, unit_of
+from glyphforge.reading.datasets.image_folder import FolderImages
+from glyphforge.reading.datasets.stored_images import BLANK
+from glyphforge.reading.labels.checking import checked_label
 from glyphforge.reading.labels.folder import scan_folder
 from glyphforge.reading.scans.image_files import UnreadableImage, read_ink
-from glyphforge.reading.scans.image_folder import FolderImages
-from glyphforge.reading.scans.stored_images import BLANK
 from glyphforge.support.errors import GlyphforgeError, UnsupportedText, some
 from glyphforge.text.items import normalize
+from glyphforge.text.units import unit_of
 
 _RECIPES = {"character": "strokegan", "ligature": "ligature", "word": "handwriting"}
 _FEWEST_TO_FIT = 10
@@ -53,7 +54,7 @@ def training_data_for(
 
 
 def _is_framed(ink: Ink, frame: Frame) -> bool:
-    return len(ink) == frame.size and (frame.unit == "word" or ink.shape[1] == frame.size)
+    return len(ink) == frame.size and (frame.unit.has_natural_width or ink.shape[1] == frame.size)
 
 
 def _as_they_are(folder: Path, frame: Frame) -> Images | None:
@@ -142,6 +143,6 @@ def read_folder(
     images = _as_they_are(folder, frame) or _as_scans(folder, frame)
     references, rows = _references(folder, images, corpus, beside_run), images.rows_by_text()
     images = images.select(row for text in references.texts for row in rows.get(text, ()))
-    if frame.unit == "character":
+    if frame.unit.is_glyph:
         images, notes = _in_frame_of(references.real, images)
     return references, images, notes

@@ -13,8 +13,8 @@ from torch import Tensor, nn
 from glyphforge.kernels.dispatch import reference_forced
 from glyphforge.kernels.layout import channels_last, compute_dtype
 
-_MANY_WEIGHTS = 2**21
-_MANY_PIXELS = 32 * 32
+MANY_WEIGHTS = 2**21
+MANY_PIXELS = 32 * 32
 
 
 def rearrange_convolutions(network: nn.Module) -> None:
@@ -37,7 +37,7 @@ def _is_thin(conv: nn.Conv2d) -> bool:
 
 def _is_deep(conv: nn.Conv2d) -> bool:
     """A discriminator's last layers, where repacking the weights costs more than using them."""
-    return conv.weight.numel() >= _MANY_WEIGHTS
+    return conv.weight.numel() >= MANY_WEIGHTS
 
 
 class RearrangedConv2d(nn.Conv2d):
@@ -47,17 +47,17 @@ class RearrangedConv2d(nn.Conv2d):
             height, width = ((n + 2 * pad - k) // step + 1 for n, pad, k, step in geometry)
             block = 4 if self.out_channels == 1 else 2
             whole_blocks = height % block == width % block == 0
-            if _is_thin(self) and whole_blocks and height * width >= _MANY_PIXELS:
-                return self._by_blocks(x, block)
+            if _is_thin(self) and whole_blocks and height * width >= MANY_PIXELS:
+                return self.by_blocks(x, block)
             if _is_deep(self) and 4 * len(x) * height * width <= self.out_channels:
-                return self._by_patches(x, height)
+                return self.by_patches(x, height)
         return super().forward(x)
 
     @property
     def _padding(self) -> tuple[int, int]:
         return int(self.padding[0]), int(self.padding[1])
 
-    def _by_blocks(self, x: Tensor, block: int) -> Tensor:
+    def by_blocks(self, x: Tensor, block: int) -> Tensor:
         """Each pixel of a square block becomes an output channel, with the kernel shifted to it."""
         shifts = itertools.product(range(block), repeat=2)
         last = block - 1
@@ -66,7 +66,7 @@ class RearrangedConv2d(nn.Conv2d):
         y = F.conv2d(x, channels_last(weight), bias, block, self._padding)
         return rearrange(y, "n (i j c) h w -> n (h i) (w j) c", i=block, j=block).movedim(3, 1)
 
-    def _by_patches(self, x: Tensor, height: int) -> Tensor:
+    def by_patches(self, x: Tensor, height: int) -> Tensor:
         """One matrix product, which reads channels-last weights where they lie."""
         patches = F.unfold(x, self.kernel_size, padding=self._padding, stride=self.stride)
         patches = rearrange(patches, "n (c ij) (h w) -> n h w (ij c)", c=self.in_channels, h=height)

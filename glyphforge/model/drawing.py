@@ -5,21 +5,23 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import Any
 
 import numpy as np
 import torch
 from attrs import evolve, frozen
 
-from glyphforge.core.frames import Ink, Placement
+from glyphforge.core.frames import Ink
 from glyphforge.core.images import Images
 from glyphforge.core.interfaces import ImageSource
 from glyphforge.core.recipe.schema import Recipe
+from glyphforge.model.header import Header
 from glyphforge.model.inference import Job, run_jobs
+from glyphforge.model.moved_source import MovedSource
 from glyphforge.model.networks import ConditionedGenerator
 from glyphforge.support.errors import GlyphforgeError, UnsupportedText, choices
 from glyphforge.text.arabic import ligatures
 from glyphforge.text.items import MAX_TEXT_LENGTH, normalize, split_items
+from glyphforge.text.units import Unit
 
 _CHUNK = 256
 
@@ -41,14 +43,14 @@ class Model:
     def __init__(
         self,
         recipe: Recipe,
-        header: Mapping[str, Any],
+        header: Header,
         generator: ConditionedGenerator,
         device: torch.device,
     ) -> None:
         self.recipe, self.header, self.generator, self.device = recipe, header, generator, device
-        self.context = recipe.context(header["alphabet"], header["styles"])
-        self.frame = recipe.data.frame(Placement(**header["placement"]))
-        trained = header["trained_texts"]
+        self.context = recipe.context(header.alphabet, header.styles)
+        self.frame = recipe.data.frame(header.placement)
+        trained = header.trained_texts
         self.trained_texts: frozenset[str] | None = None if trained is None else frozenset(trained)
 
     @cached_property
@@ -56,9 +58,10 @@ class Model:
         if not self.recipe.source:
             return None
         try:
-            return self.recipe.source.options.pinned([self.context.alphabet]).build()
+            source = self.recipe.source.options.pinned([self.context.alphabet]).build()
         except GlyphforgeError as error:
             raise GlyphforgeError(f"{error} Name the model's source with --source.") from error
+        return MovedSource(source) if self.header.moves_source else source
 
     @property
     def varies(self) -> bool:
@@ -68,13 +71,14 @@ class Model:
     def items(self, text: str, lines: bool = False) -> list[str]:
         """A text's characters, or for other models its words or lines, in their one spelling."""
         data = self.recipe.data
-        if lines and data.unit != "word":
+        if lines and not data.unit.has_natural_width:
             raise GlyphforgeError(
                 f"--lines needs a handwriting model. This one draws {data.unit}s."
             )
-        if data.unit == "character":
-            return split_items(text, "character", data.language)
-        return split_items(text, "line" if lines else "word", data.language)
+        if lines:
+            return split_items(text, "line", data.language)
+        # A word of several ligatures stays whole, and is refused with the reason.
+        return (data.unit if data.unit.is_glyph else Unit.WORD).items_of(text, data.language)
 
     def draw(
         self,
@@ -129,7 +133,7 @@ class Model:
     def _refusal(self, text: str) -> str | None:
         if len(text) > MAX_TEXT_LENGTH:
             return f"it is longer than {MAX_TEXT_LENGTH} characters"
-        if self.frame.unit == "ligature" and len(parts := ligatures(text)) > 1:
+        if self.frame.unit is Unit.LIGATURE and len(parts := ligatures(text)) > 1:
             return (
                 f"it is {len(parts)} unjoined parts ({' '.join(parts)}) and this model draws "
                 "one at a time; the handwriting recipe draws whole words"

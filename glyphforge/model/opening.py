@@ -1,4 +1,4 @@
-"""The model file: what it holds, and opening it."""
+"""Opening a model file."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
@@ -6,41 +6,21 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from attrs import asdict, frozen
+from attrs import frozen
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
 from glyphforge.core.recipe.schema import Recipe
 from glyphforge.model.drawing import Model
-from glyphforge.model.local_files import digests, shareable_table
+from glyphforge.model.header import Header, load_header
 from glyphforge.model.networks import build_encoders, build_generator
 from glyphforge.model.run_folder import CHECKPOINT, MODEL
 from glyphforge.model.saved_recipe import saved_recipe
-from glyphforge.model.storage import EMA, DamagedFile, load_header, load_weights
-from glyphforge.model.training_data import TrainingData
+from glyphforge.model.storage import EMA, DamagedFile, load_weights
 from glyphforge.support.console import log
 from glyphforge.support.devices import choose_device
 from glyphforge.support.errors import GlyphforgeError
 from glyphforge.support.public_functions import public_function
-
-
-def model_header(corpus: TrainingData) -> dict[str, Any]:
-    """What a model file holds besides its weights."""
-    recipe, context = corpus.recipe, corpus.context()
-    installed = [chosen.installed for _, chosen in recipe.components() if chosen.installed]
-    return {
-        "name": recipe.name,
-        "recipe": shareable_table(recipe),
-        "files": digests(recipe),
-        "alphabet": context.alphabet,
-        "styles": list(context.styles),
-        "placement": asdict(corpus.placement),
-        # Without a source to copy from, a model knows only the texts it has seen.
-        "trained_texts": None if recipe.source else list(corpus.target.rows_by_text()),
-        "token_counts": corpus.token_counts(),
-        "plugins": {each.distribution: each.version for each in installed},
-        "data": corpus.fingerprint(),
-    }
 
 
 def model_file(run: str | Path) -> Path:
@@ -52,13 +32,13 @@ class SavedModel:
     """A model's file, read but not yet built."""
 
     file: Path
-    header: dict[str, Any]
+    header: Header
     weights: dict[str, Tensor]
 
     @property
     def unfinished(self) -> str | None:
-        step, steps = self.header["step"], self.header["recipe"]["training"]["steps"]
-        if step >= steps:
+        step, steps = self.header.step, self.header.planned_steps
+        if self.header.is_finished:
             return None
         return (
             f"The model is unfinished: it has trained for {step:,} of {steps:,} steps. "
@@ -111,14 +91,14 @@ class _NoLargerThan(TorchFunctionMode):
 
 def open_model(saved: SavedModel, recipe: Recipe, device: str) -> Model:
     header = saved.header
-    context = recipe.context(header["alphabet"], header["styles"])
+    context = recipe.context(header.alphabet, header.styles)
     try:
         with torch.random.fork_rng([]), _NoLargerThan(saved.weights):
-            encoders, context = build_encoders(recipe, context, header.get("token_counts", {}))
+            encoders, context = build_encoders(recipe, context, header.token_counts)
             generator = build_generator(recipe, context, encoders)
         generator.load_state_dict(saved.weights)
     except (RuntimeError, TypeError, OverflowError) as error:
-        versions = ", ".join(" ".join(each) for each in header["plugins"].items())
+        versions = ", ".join(" ".join(each) for each in header.plugins.items())
         raise GlyphforgeError(
             f"The weights in {saved.file} do not fit its generator, {recipe.generator.use}. "
             f"The file is damaged, or needs what it was saved by: {versions}."

@@ -1,17 +1,17 @@
-"""A run's folder: who may write to it, and whether a command continues what it holds."""
+"""A run's folder: its files, and who may write to it."""
 
 import json
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import Any
 
 import tomli_w
 
-from glyphforge.core.recipe.schema import Recipe, Table, flatten, option_fields
+from glyphforge.core.recipe.schema import Recipe, Table
+from glyphforge.model.header import Header, load_header
 from glyphforge.model.local_files import LOCAL_PATHS, RECIPE, with_local_paths
-from glyphforge.model.storage import DamagedFile, load_header
+from glyphforge.model.storage import DamagedFile
 from glyphforge.support.console import log
 from glyphforge.support.errors import GlyphforgeError
 from glyphforge.support.files import is_vacant, locked, replacing, write_text
@@ -19,18 +19,6 @@ from glyphforge.support.files import is_vacant, locked, replacing, write_text
 MODEL, CHECKPOINT = "model.safetensors", "checkpoint.safetensors"
 _LOCK = ".lock"
 _DRAWN = "drawn-glyphs.sfnt"
-# These change neither the weights nor the data. Data that moved is known by its fingerprint.
-_MAY_CHANGE = (
-    "training.steps",
-    "training.checkpoint_seconds",
-    "data.source.path",
-    "data.target.path",
-    "data.source.text_file",
-    "data.target.text_file",
-    "data.source.encoding",
-    "data.target.encoding",
-    "metrics.",
-)
 
 
 class RunFolder:
@@ -61,16 +49,16 @@ class RunFolder:
                 "Choose a new or empty --out."
             )
 
-    def saved_header(self) -> dict[str, Any] | None:
+    def saved_header(self) -> Header | None:
         """The checkpoint's, or if that is lost, the model's."""
         for file in (self.checkpoint, self.model):
             with suppress(DamagedFile):
                 return load_header(file)
         return None
 
-    def local_recipe(self, header: Mapping[str, Any]) -> Table:
+    def local_recipe(self, header: Header) -> Table:
         """A saved header's recipe, with the paths that it had on this machine."""
-        return with_local_paths(self.path, header["recipe"])
+        return with_local_paths(self.path, header.recipe)
 
     def write_recipe(self, recipe: Recipe, before: Table | None) -> None:
         """`before` is what was written last. A file that differs from it is the user's own."""
@@ -122,59 +110,3 @@ class RunFolder:
             if evaluation["step"] == step and self.report.exists() and self.held_out.exists():
                 return dict(evaluation["metrics"])
         return None
-
-
-def defining_settings(table: Table) -> Table:
-    """By dotted path, the settings of a recipe that decide what it learns."""
-    free = tuple(key for key in _MAY_CHANGE if key != "training.steps")
-    return {key: value for key, value in flatten(table) if not key.startswith(free)}
-
-
-def _at_default(recipe: Recipe) -> Iterator[str]:
-    tables = [("data", recipe.data), ("training", recipe.training)]
-    for path, options in [*tables, *((path, each.options) for path, each in recipe.components())]:
-        for name, field in option_fields(type(options)).items():
-            if getattr(options, name) == field.default:
-                yield f"{path}.{name}"
-
-
-def require_same_run(
-    folder: Path, recipe: Recipe, saved: Mapping[str, Any], asked: Mapping[str, Any]
-) -> None:
-    """Compare two checkpoint headers. Only more steps may be asked for."""
-    now = dict(flatten(asked["recipe"]))
-    # An option that a later release added is absent from the checkpoint, and was at its default.
-    before = {key: now.get(key) for key in _at_default(recipe)} | dict(flatten(saved["recipe"]))
-    changes = [
-        f"{key} was {before.get(key)!r} and is now {now.get(key)!r}"
-        for key in sorted(before.keys() | now.keys())
-        if before.get(key) != now.get(key) and not key.startswith((*_MAY_CHANGE, *asked["files"]))
-    ]
-    changes += [
-        f"the file of {key} has changed"
-        for key, digest in saved.get("files", {}).items()
-        if digest != asked["files"].get(key) and not key.startswith(("data.", "metrics."))
-    ]
-    if now["training.steps"] < before["training.steps"]:  # type: ignore[operator]
-        changes.append(f"it runs to step {before['training.steps']}, not {now['training.steps']}")
-    if not changes and saved["data"] != asked["data"]:
-        changes.append("its training data has changed")
-    if not changes:
-        edited = [key for key, code in saved["code"].items() if asked["code"].get(key) != code]
-        changes += [
-            f"the code of {key.replace(':', ' in the module ')} has changed" for key in edited
-        ]
-    if changes:
-        raise GlyphforgeError(
-            f"{folder} holds a different run: {'; '.join(changes)}. Choose another --out."
-        )
-
-
-def is_up_to_date(
-    local: Table, recipe: Recipe, saved: Mapping[str, Any], asked: Mapping[str, Any]
-) -> bool:
-    """Whether the same run also has the same metrics, and the same files in the same places."""
-    now = dict(flatten(recipe.table()))
-    before = {key: now[key] for key in _at_default(recipe) if key in now} | dict(flatten(local))
-    same_metrics = local["metrics"].keys() == recipe.metrics.keys()
-    return before == now and same_metrics and saved.get("files", asked["files"]) == asked["files"]

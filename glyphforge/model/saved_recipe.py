@@ -12,6 +12,7 @@ from glyphforge.core.recipe.dataset_choice import resolved, with_paths
 from glyphforge.core.recipe.loading import checked_recipe
 from glyphforge.core.recipe.parsing import Parser
 from glyphforge.core.recipe.schema import Recipe, Table, assign, option_fields
+from glyphforge.model.header import Header
 from glyphforge.model.local_files import Found, digest_of, find
 from glyphforge.model.training_data import load_training_data
 from glyphforge.support.errors import GlyphforgeError, NotJudged
@@ -54,21 +55,19 @@ def _named_dataset(side: str, path: str, data: Table, has_moved: bool, parser: P
     return table
 
 
-def _trained_on(
-    found: Found, file: Path, header: Mapping[str, Any], allow: Collection[str]
-) -> bool:
+def _trained_on(found: Found, file: Path, header: Header, allow: Collection[str]) -> bool:
     if found.state != "unchecked":
         return found.state == "same"
     try:
         whole = saved_recipe(file, header, {}, allow, for_scoring=True)
-        return bool(load_training_data(whole).fingerprint() == header["data"])
+        return bool(load_training_data(whole, header.moves_source).fingerprint() == header.data)
     except GlyphforgeError:
         return False
 
 
 def saved_recipe(
     file: Path,
-    header: Mapping[str, Any],
+    header: Header,
     datasets: Mapping[str, str | Path | None],
     allow_import: Collection[str],
     *,
@@ -79,9 +78,9 @@ def saved_recipe(
     Scoring compares the data with the model's fingerprint, so it may read a changed dataset.
     """
     table: Table = {}
-    for name, part in _needed_tables(header["recipe"], for_scoring).items():
+    for name, part in _needed_tables(header.recipe, for_scoring).items():
         assign(table, name, part)
-    files, parser = header.get("files"), Parser(file.parent, allow_import)
+    files, parser = header.files, Parser(file.parent, allow_import)
     named = {side: path for side, path in datasets.items() if path is not None}
     for side, path in named.items():
         if not isinstance(saved := table["data"].get(side), dict):

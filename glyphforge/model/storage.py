@@ -12,8 +12,6 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from glyphforge.core.frames import Placement
-from glyphforge.core.recipe.parsing import structure
 from glyphforge.support.errors import GlyphforgeError
 from glyphforge.support.files import replacing
 
@@ -29,19 +27,6 @@ _SAVED_PREFIXES = {
     "reverse_generator.": "reverse_writer.",
     "critics.forward.": "critics.onward.",
     "critics.reverse.": "critics.back.",
-}
-_MOST_SCALED = 100
-_HEADER_TYPES = {
-    "name": str,
-    "recipe": dict[str, dict[str, Any]],
-    "alphabet": str,
-    "styles": list[str],
-    "placement": Placement,
-    "trained_texts": list[str] | None,
-    "plugins": dict[str, str],
-    "data": str,
-    "code": dict[str, str],
-    "step": int,
 }
 
 
@@ -82,36 +67,25 @@ def _opened(path: Path) -> Iterator[Any]:
         raise DamagedFile(f"{path} is truncated or not a safetensors file ({error}).") from error
 
 
-def _check_header(header: Mapping[str, Any]) -> None:
-    for key, wanted in _HEADER_TYPES.items():
-        structure(header[key], wanted)
-    structure(header.get("files", {}), dict[str, str])
-    structure(header["recipe"]["training"]["steps"], int)
-    placement = Placement(**header["placement"])
-    if not all(
-        1 / _MOST_SCALED <= s <= _MOST_SCALED for s in (placement.scale_x, placement.scale_y)
-    ):
-        raise ValueError(placement)
-    if not header["recipe"].keys() >= {"data", "generator", "encoders", "metrics"}:
-        raise KeyError
+def damaged(path: Path) -> DamagedFile:
+    return DamagedFile(f"{path} was not saved by glyphforge, or is damaged.")
 
 
-def load_header(path: Path) -> dict[str, Any]:
+def load_metadata(path: Path) -> dict[str, Any]:
+    """The header as JSON."""
     with _opened(path) as file:
-        metadata = file.metadata() or {}
+        text = (file.metadata() or {}).get(_METADATA_KEY, "")
     try:
-        header: dict[str, Any] = json.loads(metadata[_METADATA_KEY])
-        newer = header["format_version"] > FORMAT_VERSION
-        if not newer:
-            _check_header(header)
-    except Exception:  # json and cattrs raise many types
-        raise DamagedFile(f"{path} was not saved by glyphforge, or is damaged.") from None
+        metadata: dict[str, Any] = json.loads(text)
+        newer = metadata["format_version"] > FORMAT_VERSION
+    except (KeyError, TypeError, ValueError, RecursionError):
+        raise damaged(path) from None
     if newer:
         raise GlyphforgeError(
-            f"{path} has format version {header['format_version']}, and this release reads up to "
-            f"{FORMAT_VERSION}. Upgrade glyphforge."
+            f"{path} has format version {metadata['format_version']}, and this release reads up "
+            f"to {FORMAT_VERSION}. Upgrade glyphforge."
         )
-    return header
+    return metadata
 
 
 def load_tensors(path: Path, prefix: str = "") -> dict[str, Tensor]:

@@ -76,7 +76,7 @@ class TrainingData:
         """Whether the target has several styles, each with one true image of a character."""
         target = self.target
         once = len(set(zip(target.texts, target.styles, strict=True))) == len(target)
-        return self.recipe.data.unit == "character" and once and len(set(target.styles)) > 1
+        return self.recipe.data.unit.is_glyph and once and len(set(target.styles)) > 1
 
 
 def _pinned(chosen: ComponentConfig[Dataset], texts: Sequence[str]) -> ComponentConfig[Dataset]:
@@ -190,7 +190,7 @@ def load_training_data(recipe: Recipe, may_move_source: bool = True) -> Training
 
 
 def _fit(source: Images, target: Images, data: Data) -> Placement:
-    if data.unit == "word":
+    if data.unit.has_natural_width:
         return _word_stretch(source, target, data.frame().margin)
     # A few drawn glyphs tend to be the simple ones, so compare like with like where possible.
     shared = source.first_of(list(target.rows_by_text()))

@@ -78,7 +78,7 @@ def _write(file: Path, version: str, images: Images) -> None:
         return
     file.parent.mkdir(parents=True, exist_ok=True)
     file.unlink(missing_ok=True)
-    for other in sorted(file.parent.iterdir(), key=lambda each: -each.stat().st_mtime_ns):
+    for other in sorted(file.parent.glob("*.npz"), key=lambda each: -each.stat().st_mtime_ns):
         needed += other.stat().st_size
         if needed > MAX_CACHE_BYTES:
             other.unlink()

@@ -5,11 +5,11 @@ from contextlib import suppress
 from enum import Enum
 from pathlib import Path
 
-from glyphforge.core.frames import Unit
 from glyphforge.core.recipe.schema import is_bundled
+from glyphforge.reading.datasets.gnt import GNT_SUFFIX
 from glyphforge.reading.listing import data_files, list_folder
-from glyphforge.reading.scans.gnt import GNT_SUFFIX
 from glyphforge.reading.scans.image_files import PDF_SUFFIX, UnreadableImage, is_image, read_grey
+from glyphforge.text.units import Unit
 
 PAIR_NAME = re.compile(r"(\d+)_\d{4,}\.\w+")
 """As zi2zi names a pair image: its font's number, then a serial number."""
@@ -54,4 +54,4 @@ def contents_of(path: Path, unit: Unit) -> Contents | None:
     images = [file for file in files if is_image(file) and not file.lower().endswith(PDF_SUFFIX)]
     if not images and font_files(path):
         return Contents.FONTS
-    return Contents.PAIRS if unit == "character" and _are_pairs(path, images) else Contents.IMAGES
+    return Contents.PAIRS if unit.is_glyph and _are_pairs(path, images) else Contents.IMAGES

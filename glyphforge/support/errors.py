@@ -3,6 +3,9 @@
 import difflib
 from collections.abc import Collection, Iterable
 
+NEEDS_EVAL_EXTRA = 'it needs the eval extra: pip install ".[eval]" in the checkout'
+"""A reason for `NotJudged`."""
+
 
 class GlyphforgeError(Exception):
     """A problem the user can fix. The message names the cause and the fix."""

@@ -1,8 +1,10 @@
 """Writing files so that a crash or a full disk loses nothing."""
 
 import os
+import shutil
+import tempfile
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -15,19 +17,49 @@ TextFile = tuple[str, Iterable[str]]
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Give a temporary path, which takes the place of `path` once it is whole and on disk."""
-    temporary = path.with_name(f".{path.name}.partial")
+    """Give a temporary path, which takes the place of `path` once it is whole and on disk.
+
+    It may become a file or a folder.
+    """
+    path = path.resolve() if path.is_symlink() else path
+    drafts = path.with_name(f".{path.name}.partial")
+    temporary = drafts / path.name
     try:
+        _remove(drafts)  # a killed command's
+        drafts.mkdir(parents=True)
         yield temporary
-        with temporary.open("rb+") as file:
-            os.fsync(file.fileno())
-        temporary.replace(path)
+        if temporary.is_file():
+            with temporary.open("rb+") as file:
+                os.fsync(file.fileno())
+        if path.is_dir() and temporary.is_dir():
+            _swap_folder(temporary, path)
+        else:
+            temporary.replace(path)
     except OSError as error:
         raise GlyphforgeError(
-            f"Cannot write {path}: {error.strerror}. What was saved before is intact."
+            f"Cannot write {path}: {error.strerror or error}. What was saved before is intact. "
+            "Check that there is room, that you may write there and that no program has it open."
         ) from error
     finally:
-        temporary.unlink(missing_ok=True)
+        _remove(drafts)
+
+
+def _remove(path: Path) -> None:
+    shutil.rmtree(path, ignore_errors=True)
+    with suppress(OSError):
+        path.unlink()
+
+
+def _swap_folder(draft: Path, out: Path) -> None:
+    """No system replaces a folder in one step. A crash in between leaves the old one in sight."""
+    aside = Path(tempfile.mkdtemp(prefix=f"{out.name}.previous-", dir=out.parent))
+    try:
+        out.rename(aside / out.name)
+        draft.rename(out)
+    finally:
+        if not out.exists():
+            (aside / out.name).rename(out)
+        shutil.rmtree(aside, ignore_errors=True)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -19,6 +19,7 @@ from glyphforge.core.interfaces import (
     Dataset,
     Discriminator,
     Encoder,
+    Format,
     Generator,
     Head,
     Loss,
@@ -207,7 +208,7 @@ def _check_dataset(dataset: Dataset, corpus: TrainingData) -> None:
     _require(images, f"it gives no images: {images.skipped}")
     _require(len(images.texts) == len(images.styles) == len(images), "each image needs its labels")
     for ink in images.inks:
-        width = ink.shape[1] if frame.unit == "word" else frame.size
+        width = ink.shape[1] if frame.unit.has_natural_width else frame.size
         _require(ink.dtype == np.uint8, f"images must be uint8, not {ink.dtype}")
         _require(ink.shape == (frame.size, width), f"an image is {ink.shape} in {frame}")
     _require(np.mean([ink.mean() for ink in images.inks]) < 160, "0 must be paper and 255 ink")
@@ -228,6 +229,18 @@ def _check_metric(metric: Metric, corpus: TrainingData) -> None:
         raise AssertionError(f"it judges nothing of this recipe: {reason}") from None
     _require(isinstance(first, float) and np.isfinite(first), f"{first!r} is no finite float")
     _require(first == second, "one seed gave two different scores")
+
+
+def _check_format(format: Format) -> None:
+    rows = [
+        {"file_name": f"{row:07d}.png", "text": text} for row, text in enumerate(["永", "کتاب"])
+    ]
+    names = [row["file_name"] for row in rows] + ["metadata.jsonl"]
+    for name, pieces in [*format.label_files(rows), *format.list_files(rows)]:
+        _require(Path(name).name == name, f"{name} must be a bare file name")
+        _require(name not in names, f"{name} would be written twice")
+        _require(all(isinstance(piece, str) for piece in pieces), f"{name} must be text")
+        names.append(name)
 
 
 def _check_options(options: Options) -> None:
@@ -273,9 +286,12 @@ def check_component(
     """Raise `AssertionError`, with the reason, if a component breaks its kind's contract.
 
     It checks shapes, dtypes, gradients, bf16, saving and loading, and determinism. An encoder is
-    tried on `texts`. Any other kind is tried among the data, encoders and heads of `recipe`.
+    tried on `texts`. A format is tried on two labels. Any other kind is tried among
+    the data, encoders and heads of `recipe`.
     """
     _check_options(options)
+    if isinstance(options, Format):
+        return _check_format(options)
     if isinstance(options, Encoder):
         _require(texts, "pass some texts that the encoder supports")
         return _check_encoder(options, texts)

@@ -42,3 +42,7 @@ def charset_holding(texts: Collection[str]) -> str:
     """The first charset that holds over half of the texts, or none."""
     holding = (name for name in CHARSETS if len(set(texts) - set(charset(name))) < len(texts) / 2)
     return next(holding, "")
+
+
+def is_hanzi(text: str) -> bool:
+    return len(text) == 1 and ("\u3400" <= text <= "\u9fff" or text >= "\U00020000")

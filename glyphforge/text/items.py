@@ -8,8 +8,6 @@ import regex
 from glyphforge.support.errors import GlyphforgeError
 from glyphforge.text.languages import ARABIC_TO_URDU, primary_language
 
-Unit = Literal["character", "word", "line"]
-
 MAX_TEXT_LENGTH = 500
 
 # Padding and DOS's end of file; soft hyphen, zero-width space, word joiner and BOM; then direction
@@ -47,7 +45,9 @@ def normalize(text: str, language: str = "") -> str:
     return text
 
 
-def split_items(text: str, unit: Unit, language: str = "") -> list[str]:
+def split_items(
+    text: str, unit: Literal["character", "word", "line"], language: str = ""
+) -> list[str]:
     """Split text into normalised characters, words or lines, keeping order and repeats."""
     text = normalize(text, language)
     if unit == "character":

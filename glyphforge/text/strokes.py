@@ -19,3 +19,8 @@ def stroke_sequences() -> dict[str, tuple[int, ...]]:
     table = files("glyphforge") / "bundled" / "strokes.tsv"
     rows = (line.split() for line in table.read_text(encoding="utf-8").splitlines())
     return {character: tuple(index[name] for name in names) for character, *names in rows}
+
+
+def stroke_names(character: str) -> list[str]:
+    """Its strokes in writing order, or none if they are unknown."""
+    return [STROKES[index] for index in stroke_sequences().get(character, ())]

@@ -63,7 +63,7 @@ ALONE = Ranks()
 
 
 @contextmanager
-def joined(device: torch.device) -> Iterator[tuple[Ranks, torch.device]]:
+def process_group(device: torch.device) -> Iterator[tuple[Ranks, torch.device]]:
     """Join the other ranks, if `torchrun` started any. Gives this rank's own device too."""
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
         yield ALONE, device

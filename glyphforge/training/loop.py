@@ -4,18 +4,17 @@ import math
 import signal
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
 
 import torch
+from attrs import evolve
 from torch import Tensor
 
-from glyphforge.apps.report.sheets import save_preview
-from glyphforge.model.drawing import Model
+from glyphforge.model.header import Header
 from glyphforge.model.run_folder import RunFolder
-from glyphforge.model.storage import are_finite, save_tensors
-from glyphforge.model.training_data import TrainingData
+from glyphforge.model.storage import are_finite
 from glyphforge.support.console import progress
 from glyphforge.support.errors import GlyphforgeError, Interrupted
 from glyphforge.training.tensorboard import Board
@@ -57,16 +56,12 @@ def follow(trainer: Trainer) -> None:
 
 
 class Loop:
+    """`preview` draws the model as it is now into the file that it is given."""
+
     def __init__(
-        self,
-        trainer: Trainer,
-        model: Model,
-        corpus: TrainingData,
-        folder: RunFolder,
-        header: Mapping[str, Any],
+        self, trainer: Trainer, folder: RunFolder, header: Header, preview: Callable[[Path], None]
     ) -> None:
-        self.trainer, self.model, self.corpus = trainer, model, corpus
-        self.folder, self.header = folder, header
+        self.trainer, self.folder, self.header, self.preview = trainer, folder, header, preview
         self.saved_step = trainer.steps_done
 
     def _diverged(self, what: str) -> GlyphforgeError:
@@ -87,7 +82,7 @@ class Loop:
     def _is_logged(self, step: int) -> bool:
         """A loss that skips steps is logged at its last turn before each regular line."""
         until_regular = -step % self.trainer.training.log_every
-        intervals = {1, *(loss.every for loss in self.corpus.recipe.active_losses.values())}
+        intervals = {1, *(loss.every for loss in self.trainer.objective.options.values())}
         return step == 1 or any(step % n == 0 and until_regular < n for n in intervals)
 
     def _log(self, step: int, values: Mapping[str, float], board: Board | None) -> None:
@@ -97,7 +92,7 @@ class Loop:
 
     def _preview(self, step: int, board: Board | None) -> None:
         file = self.folder.samples / f"{step:07d}.png"
-        save_preview(self.model, self.corpus, file)
+        self.preview(file)
         if board and file.exists():
             board.show(step, file)
 
@@ -105,11 +100,11 @@ class Loop:
         state, step = self.trainer.state(), self.trainer.steps_done
         if not are_finite(state):
             raise self._diverged("a weight")
-        header = {**self.header, "step": step}
-        save_tensors(self.folder.checkpoint, state, header)
+        header = evolve(self.header, step=step)
+        header.save(self.folder.checkpoint, state)
         if step != self.saved_step:
             self.folder.retire_export(self.saved_step)
-        save_tensors(self.folder.model, self.model.generator.state_dict(), header)
+        header.save(self.folder.model, self.trainer.ema.state_dict())
         self.saved_step = step
 
     def run(self, board: Board | None) -> None:

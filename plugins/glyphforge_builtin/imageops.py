@@ -3,7 +3,7 @@
 import math
 
 import torch
-from einops import rearrange, reduce
+from einops import einsum, rearrange, reduce
 from torch import Tensor
 from torch.nn import functional
 
@@ -73,3 +73,11 @@ def painted_near(source: Tensor, logits: Tensor, radius: int) -> Tensor:
     # Stretched a little, so that clean paper and solid ink can be reached.
     ink = (1.1 * torch.sigmoid(logits) - 0.05).clamp(0, 1)
     return ink * (2 * dilated(source.detach(), radius)).clamp(max=1)
+
+
+def affine_elastic_flow(
+    like: Tensor, linear: Tensor, shift: Tensor, knots: Tensor, mode: str
+) -> Tensor:
+    """For each image, a 2x2 map, a shift and a coarse grid of wobbles, as one flow."""
+    affine = einsum(linear, positions(like)[0], "n to xy, xy h w -> n to h w") + shift
+    return affine + functional.interpolate(knots, like.shape[2:], mode=mode)

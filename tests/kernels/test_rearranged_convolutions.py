@@ -12,8 +12,8 @@ from glyphforge.kernels.convolution import RearrangedConv2d
 
 @pytest.fixture(autouse=True)
 def few_count_as_many(monkeypatch):
-    monkeypatch.setattr(convolution, "_MANY_WEIGHTS", 2000)
-    monkeypatch.setattr(convolution, "_MANY_PIXELS", 16)
+    monkeypatch.setattr(convolution, "MANY_WEIGHTS", 2000)
+    monkeypatch.setattr(convolution, "MANY_PIXELS", 16)
 
 
 def to_second_order(conv, x):
@@ -26,11 +26,11 @@ def to_second_order(conv, x):
 @pytest.mark.parametrize(
     ("options", "shape", "way"),
     [
-        ((5, 1, 7), (2, 5, 14, 18), "_by_blocks"),
-        ((4, 3, (5, 7), 1, (2, 1)), (1, 4, 6, 8), "_by_blocks"),
+        ((5, 1, 7), (2, 5, 14, 18), "by_blocks"),
+        ((4, 3, (5, 7), 1, (2, 1)), (1, 4, 6, 8), "by_blocks"),
         ((5, 1, 7), (2, 5, 15, 18), None),
-        ((6, 48, 4, 2, 1), (2, 6, 4, 6), "_by_patches"),
-        ((9, 48, (3, 2), (2, 1), (1, 0), 1, 1, False), (1, 9, 5, 4), "_by_patches"),
+        ((6, 48, 4, 2, 1), (2, 6, 4, 6), "by_patches"),
+        ((9, 48, (3, 2), (2, 1), (1, 0), 1, 1, False), (1, 9, 5, 4), "by_patches"),
         ((6, 48, 4, 2, 1), (2, 6, 8, 8), None),
     ],
 )

@@ -27,7 +27,7 @@ _STANDING_STILL = 1e-12
 def noise_data(recipe: Recipe) -> TrainingData:
     """Real texts over random pixels, which take as long to train on and no time to draw."""
     context, rng, images = recipe.context(), np.random.default_rng(0), Images()
-    for text in charset("gb2312-1" if recipe.data.unit == "character" else "urdu-317")[:317]:
+    for text in charset("gb2312-1" if recipe.data.unit.is_glyph else "urdu-317")[:317]:
         images.add(rng.integers(256, size=(context.size, context.width), dtype=np.uint8), text)
     return TrainingData(
         recipe=recipe,

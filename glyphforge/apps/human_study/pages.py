@@ -10,7 +10,7 @@ import numpy as np
 from glyphforge.apps.report.html import render
 from glyphforge.core.frames import Ink
 from glyphforge.core.images import Images
-from glyphforge.evaluation.contenders import Opener
+from glyphforge.evaluation.contenders import open_contenders
 from glyphforge.reading.labels.checking import is_text
 from glyphforge.support.console import log
 from glyphforge.support.errors import GlyphforgeError, counted
@@ -64,7 +64,8 @@ def reading_test(
     if not 1 <= readers <= _MOST_READERS or count < 1:
         raise GlyphforgeError(f"--readers must be 1 to {_MOST_READERS:,}, and --count 1 or more.")
     require_empty(out := Path(out))
-    opener = Opener(
+    contenders = open_contenders(
+        runs,
         source=source,
         target=target,
         recipe=recipe,
@@ -73,9 +74,12 @@ def reading_test(
         allow_import=allow_import,
     )
     rows, real, frames = dict[str, Images](), Images(), set()
-    for entry in opener.entries(list(map(Path, runs))):
-        rows[str(entry.path)], real = entry.evidence.generated, real or entry.evidence.real
-        frames.add(frame := entry.evidence.corpus.recipe.data.frame())
+    for contender in contenders:
+        rows[str(contender.path)], real = (
+            contender.evidence.generated,
+            real or contender.evidence.real,
+        )
+        frames.add(frame := contender.evidence.corpus.recipe.data.frame())
     if len(frames) > 1:
         raise GlyphforgeError(
             "These runs differ in data.size, unit or language, so readers could tell them apart."

@@ -58,7 +58,7 @@ def report_page(
     evaluation: Evaluation, evidence: Evidence, logged: Sequence[Mapping[str, float]], paths: str
 ) -> str:
     corpus = evidence.corpus
-    glyphs = corpus.recipe.data.unit == "character"
+    glyphs = corpus.recipe.data.unit.is_glyph
     generated = _by_text(evidence.generated, 1 if glyphs else 4)
     return render(
         "report.html",

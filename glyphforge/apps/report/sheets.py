@@ -30,7 +30,7 @@ def save_preview(model: Model, corpus: TrainingData, file: Path) -> None:
     real = corpus.held_out_target or corpus.target
     source = corpus.held_out_source or corpus.source
     most = max(1, _SHEET_WIDTH // model.context.width)
-    count = 1 if model.frame.unit == "character" else _SAMPLES
+    count = 1 if model.frame.unit.is_glyph else _SAMPLES
     # Of several typefaces one is shown, so that the real row is the generated row's truth.
     style = next(iter(model.context.styles), None) if corpus.has_typefaces() else None
     real = real.by_style().get(style, real) if style else real

@@ -78,7 +78,7 @@ def training_problems(recipe: Recipe) -> Iterator[str]:
         yield "losses has no loss with a weight above 0."
     if recipe.generator.options.reverse != "none" and not recipe.source:
         yield "generator.reverse needs source images: add data.source."
-    if data.width and data.unit != "word":
+    if data.width and not data.unit.has_natural_width:
         yield f'data.width is for unit = "word". A {data.unit} is drawn in a square of data.size.'
     for name, chosen in recipe.discriminators.items():
         if not recipe.heads[name]:

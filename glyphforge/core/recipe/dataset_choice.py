@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from glyphforge.core.frames import Unit
 from glyphforge.core.interfaces import Dataset
 from glyphforge.core.recipe.parsing import Parser
 from glyphforge.core.recipe.schema import Table, assign, is_bundled, option_fields
 from glyphforge.core.registry import plugins
 from glyphforge.support.errors import GlyphforgeError
+from glyphforge.text.units import Unit
 
 
 def resolved(path: str | Path) -> str:
@@ -62,7 +62,8 @@ def _choose(parser: Parser, path: Path, unit: Unit, table: Table) -> tuple[str, 
 
 def with_paths(data: Table, paths: dict[str, str | Path | None], parser: Parser) -> Table:
     """A recipe's `[data]` table, in which each side that has a path reads that path."""
-    result, unit = copy.deepcopy(data), data.get("unit", "character")
+    result = copy.deepcopy(data)
+    unit = next((each for each in Unit if each == data.get("unit")), Unit.CHARACTER)
     named = {side: resolved(path) for side, path in paths.items() if path is not None}
     for side, path in named.items():
         before = data[side] if isinstance(data.get(side), dict) else {}

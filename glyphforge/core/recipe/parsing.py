@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from enum import EnumType
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin
@@ -62,7 +63,8 @@ _converter.register_structure_hook_func(_is_literal, _literal)
 
 def structure(value: object, wanted: Any) -> Any:
     """A value from TOML or JSON as the wanted type. Raises if it is of another."""
-    if get_origin(wanted) in (tuple, list) and not isinstance(value, list | tuple):
+    is_list = get_origin(required_type(wanted)) in (tuple, list)
+    if is_list and not isinstance(value, list | tuple | None):
         raise TypeError  # cattrs would take a string as a list of its letters
     return _converter.structure(value, wanted)
 
@@ -81,6 +83,8 @@ def describe_type(annotation: Any) -> str:
     arguments = get_args(annotation)
     if _is_literal(annotation):
         return " or ".join(repr(each) for each in arguments)
+    if isinstance(annotation, EnumType):
+        return " or ".join(repr(each.value) for each in annotation.__members__.values())  # type: ignore[var-annotated]
     if get_origin(annotation) in (tuple, list):
         count = f" of {len(arguments)}" if len(arguments) > 1 and ... not in arguments else ""
         return f"a list{count}, each {describe_type(arguments[0])}"

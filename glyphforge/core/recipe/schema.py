@@ -11,7 +11,7 @@ import cattrs
 from attrs import Factory, field, frozen
 from attrs.validators import and_, deep_iterable, ge, gt, le, lt, optional
 
-from glyphforge.core.frames import Frame, Placement, Unit
+from glyphforge.core.frames import Frame, Placement
 from glyphforge.core.interfaces import (
     Augmentation,
     Context,
@@ -28,6 +28,7 @@ from glyphforge.core.interfaces import (
 from glyphforge.core.registry import Installed
 from glyphforge.support.errors import GlyphforgeError
 from glyphforge.text.items import check_language
+from glyphforge.text.units import Unit
 
 AUTO = "auto"
 MAX_SEED = 2**63 - 1
@@ -75,7 +76,7 @@ def between(low: float, high: float) -> Any:
 class Data:
     """The `[data]` table, less its two datasets."""
 
-    unit: Unit = "character"
+    unit: Unit = field(default=Unit.CHARACTER, converter=Unit)
     """What one image shows. Words (and lines) keep their natural width."""
     size: int = field(default=64, validator=between(16, 1024))
     """The image's height in pixels."""

@@ -1,13 +1,10 @@
-"""What may stand as an image's label, and what unit of writing the labels are."""
-
-from collections.abc import Iterable
+"""What may stand as an image's label."""
 
 import regex
 
-from glyphforge.core.frames import Frame, Unit
+from glyphforge.core.frames import Frame
 from glyphforge.support.errors import UnsupportedText
-from glyphforge.text.arabic import ligatures
-from glyphforge.text.items import MAX_TEXT_LENGTH, normalize, split_items
+from glyphforge.text.items import MAX_TEXT_LENGTH, split_items
 
 _STAND_IN = "⟨pair:"
 _NO_WRITING = regex.compile(r"[\ufffd\p{Control}\p{Surrogate}]")
@@ -35,17 +32,7 @@ def checked_label(label: str, frame: Frame) -> str:
         raise UnsupportedText("its label holds a control code or undecoded bytes")
     if len(text) > MAX_TEXT_LENGTH:
         raise UnsupportedText(f"its label is longer than {MAX_TEXT_LENGTH} characters")
-    if frame.unit == "character" and len(text) != 1:
-        raise UnsupportedText("its label is not one character")
-    if frame.unit == "ligature" and len(ligatures(text)) != 1:
-        raise UnsupportedText("its label is not one ligature; `glyphforge segment` cuts words up")
+    if not frame.unit.fits(text):
+        hint = "" if frame.unit.is_glyph else "; `glyphforge segment` cuts words up"
+        raise UnsupportedText(f"its label is not one {frame.unit}{hint}")
     return text
-
-
-def unit_of(texts: Iterable[str | None]) -> Unit:
-    """The smallest unit that nine in ten of the texts fit."""
-    labels = [normalize(text).strip() for text in texts if text]
-    if sum(len(label) == 1 for label in labels) >= 0.9 * len(labels):
-        return "character"
-    joined = sum(len(ligatures(label)) == 1 for label in labels)
-    return "ligature" if joined >= 0.9 * len(labels) else "word"

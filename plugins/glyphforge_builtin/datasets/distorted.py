@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 import torch
 from attrs import evolve, field, frozen
-from einops import einsum, repeat
-from torch.nn import functional
+from einops import repeat
 
 from glyphforge import Frame, Images, Ink, between, to_ink
 from glyphforge.reading.limits import require_room
 from glyphforge_builtin.datasets.font import FontDataset, FontImages
-from glyphforge_builtin.imageops import blurred, displaced, positions
+from glyphforge_builtin.imageops import affine_elastic_flow, blurred, displaced
 
 
 def distort(large: Ink, count: int, strength: float, random: torch.Generator) -> Ink:
@@ -20,11 +19,9 @@ def distort(large: Ink, count: int, strength: float, random: torch.Generator) ->
         return strength * (2 * torch.rand(count, *shape, generator=random) - 1)
 
     height, width = large.shape[0] // 2, large.shape[1] // 2
-    where = positions(torch.empty(1, 1, height, width))[0]
     linear = uniform(2, 2) * torch.tensor([[0.14, 0.22], [0.08, 0.14]])
-    flow = einsum(linear, where, "n to xy, xy h w -> n to h w") + 0.03 * uniform(2, 1, 1)
-    knots = 0.03 * uniform(2, 6, -(-6 * width // height))
-    flow += functional.interpolate(knots, (height, width), mode="bicubic")
+    shift, knots = 0.03 * uniform(2, 1, 1), 0.03 * uniform(2, 6, -(-6 * width // height))
+    flow = affine_elastic_flow(torch.empty(1, 1, height, width), linear, shift, knots, "bicubic")
     # No further than the frame's margin, so that no ink leaves the picture.
     x, y = (0.11 * torch.tanh(flow / 0.11)).unbind(1)
     soft = blurred(torch.from_numpy(large)[None, None] / 255, height / 64)

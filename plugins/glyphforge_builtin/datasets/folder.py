@@ -6,7 +6,7 @@ from attrs import frozen
 
 from glyphforge import Dataset, FilePath, Unit
 from glyphforge.reading.contents import Contents, contents_of
-from glyphforge.reading.scans.image_folder import FolderImages
+from glyphforge.reading.datasets.image_folder import FolderImages
 
 
 @frozen(kw_only=True)

@@ -31,9 +31,7 @@ from glyphforge.reading.fonts.suitability import (
     require_words,
 )
 from glyphforge.reading.limits import require_room
-from glyphforge.text.arabic import ligatures
 from glyphforge.text.charsets import charset, charset_holding
-from glyphforge.text.items import split_items
 from glyphforge.text.languages import looks_urdu
 
 BY_SCRIPT = "bundled:by-script"
@@ -51,13 +49,13 @@ class FontImages(ImageSource):
         return str(self.font)
 
     def ink(self, frame: Frame, text: str) -> Ink:
-        if frame.unit == "character":
+        if frame.unit.is_glyph:
             return draw_character(self.font, text, frame.size, frame.placement)
         self._fallback = self._fallback or Font(SANS)  # Arabic fonts seldom have Latin
         urdu = self.options._urdu_data
         glyphs = shape(self.font, text, frame.language, self._fallback, urdu_data=urdu)
         em, margin = _EM[frame.unit] * frame.size, frame.margin
-        if frame.unit == "word":
+        if frame.unit.has_natural_width:
             return draw_text(glyphs, frame.size, em, margin=margin, stretch=frame.placement.scale_x)
         return frame.place(draw_text(glyphs, frame.size, em, margin=margin, width=frame.size))
 
@@ -75,12 +73,7 @@ class FontImages(ImageSource):
 
     def wanted(self, frame: Frame, texts: Sequence[str]) -> list[str]:
         """The texts that `load` draws."""
-        own = " ".join(self.options.own_texts())
-        items = split_items(
-            own, "character" if frame.unit == "character" else "word", frame.language
-        )
-        if frame.unit == "ligature":
-            items = ligatures(" ".join(items))
+        items = frame.unit.items_of(" ".join(self.options.own_texts()), frame.language)
         return list(dict.fromkeys([*texts, *items])) or self.font.letters
 
     def load(self, frame: Frame, texts: Sequence[str] = ()) -> Images:
@@ -90,7 +83,7 @@ class FontImages(ImageSource):
         if not self._checked:  # a source is loaded twice
             needed = texts or wanted
             missed = {text: images.skipped[text] for text in needed if text in images.skipped}
-            if frame.unit != "character":
+            if not frame.unit.is_glyph:
                 require_words(self.font, needed, missed)
             elif texts:
                 check_source(self.font, texts, missed)

@@ -9,8 +9,8 @@ from attrs import evolve, frozen
 from glyphforge import Dataset, FilePath, Ink, Unit
 from glyphforge.reading.cache import digest
 from glyphforge.reading.contents import Contents, contents_of
-from glyphforge.reading.scans.gnt import Record, scan_gnt
-from glyphforge.reading.scans.stored_images import Scans
+from glyphforge.reading.datasets.gnt import Record, scan_gnt
+from glyphforge.reading.datasets.stored_images import Scans
 
 
 def _one_a_character(records: Iterable[Record]) -> list[Record]:

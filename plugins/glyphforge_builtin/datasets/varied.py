@@ -94,7 +94,7 @@ class VariedImages(FontImages):
 
     def load(self, frame: Frame, texts: Sequence[str] = ()) -> Images:
         """Each text as printed, and then its variations."""
-        if frame.unit != "word":
+        if not frame.unit.has_natural_width:
             raise GlyphforgeError(f'varied-font draws words. For a {frame.unit}, use = "font".')
         first_load = not self._checked
         images = super().load(frame, texts)

@@ -20,10 +20,6 @@ class StrokeBits(nn.Module):
 
 @frozen(kw_only=True)
 class Stroke32(Encoder):
-    def strokes(self, character: str) -> list[str]:
-        """Its strokes' names in writing order, or none if unknown. `suggest` counts these."""
-        return [STROKES[index] for index in stroke_sequences().get(character, ())]
-
     def tokenize(self, text: str, context: Context) -> Sequence[int]:
         if text not in stroke_sequences():
             raise UnsupportedText("it has no stroke data")

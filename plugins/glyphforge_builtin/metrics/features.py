@@ -11,9 +11,9 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from glyphforge import Images, Ink, NotJudged, choose_precision
+from glyphforge import NEEDS_EVAL_EXTRA, Images, Ink, NotJudged, choose_precision
 from glyphforge.reading.cache import cached, digest
-from glyphforge_builtin.metrics import NEEDS_EVAL_EXTRA, inception
+from glyphforge_builtin.metrics import inception
 from glyphforge_builtin.metrics.inception import Features, Inception
 
 REPOSITORY, _FILE = "timm/inception_v3.tv_in1k", "model.safetensors"

@@ -9,8 +9,17 @@ import numpy as np
 from attrs import field, frozen, validators
 from numpy.typing import NDArray
 
-from glyphforge import Evidence, Images, Ink, Metric, NotJudged, Score, between, canvas
-from glyphforge_builtin.metrics import NEEDS_EVAL_EXTRA
+from glyphforge import (
+    NEEDS_EVAL_EXTRA,
+    Evidence,
+    Images,
+    Ink,
+    Metric,
+    NotJudged,
+    Score,
+    between,
+    canvas,
+)
 from glyphforge_builtin.metrics.sampling import row_and_reference
 
 Array = NDArray[np.float64]

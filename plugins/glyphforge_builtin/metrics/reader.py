@@ -8,7 +8,7 @@ from attrs import field, frozen
 from PIL import Image
 
 from glyphforge import Evidence, FilePath, Images, Ink, Metric, NotJudged, Score, between
-from glyphforge.reading.scans.image_folder import FolderImages
+from glyphforge.reading.datasets.image_folder import FolderImages
 from glyphforge_builtin.metrics.augmentation import augmented
 from glyphforge_builtin.metrics.classifier import Classifier
 from glyphforge_builtin.metrics.recogniser import Recogniser, Shape

@@ -31,7 +31,7 @@ class StrokeError(Metric):
     def score(self, images: Images, evidence: Evidence) -> Score:
         strokes = stroke_sequences()
         known = {row: len(strokes[t]) for row, t in enumerate(images.texts) if t in strokes}
-        if not known or evidence.corpus.recipe.data.unit != "character":
+        if not known or not evidence.corpus.recipe.data.unit.is_glyph:
             raise NotJudged("it needs single labelled hanzi whose strokes are known")
         references = _references(images, evidence)
         judged = [row for row in known if references[row]]

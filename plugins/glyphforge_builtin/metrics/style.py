@@ -12,7 +12,7 @@ _MOST_REAL = 4000
 _STEPS = 400
 
 
-def _spread(images: Images, most: int) -> Images:
+def _every_nth(images: Images, most: int) -> Images:
     return images.select(range(0, len(images), -(-len(images) // most)))
 
 
@@ -24,8 +24,10 @@ def _train_judge(evidence: Evidence, styles: list[str | None]) -> Classifier:
     source = evidence.corpus.source
     if not source or not evidence.other_real:
         raise NotJudged("it needs source and target images to train its classifier on")
-    real = _spread(evidence.other_real, _MOST_REAL)
-    others = [ink for each in _spread(source, _SOURCE_TEXTS).inks for ink in at_every_weight(each)]
+    real = _every_nth(evidence.other_real, _MOST_REAL)
+    others = [
+        ink for each in _every_nth(source, _SOURCE_TEXTS).inks for ink in at_every_weight(each)
+    ]
     labels = [1 + styles.index(s) if styles else 1 for s in real.styles] + [0] * len(others)
     width = evidence.corpus.recipe.context().width
     return Classifier(real.inks + others, labels, width, steps=_STEPS, jitter=0.06)

@@ -16,7 +16,7 @@ from glyphforge.apps.fonts.tracing.outline import Outline
 from glyphforge.apps.fonts.tracing.trace import trace
 from glyphforge.core.frames import Frame
 from glyphforge.core.images import Images
-from glyphforge.core.registry import plugins
+from glyphforge.reading.datasets.image_folder import FolderImages
 from glyphforge.reading.fonts.font import Font
 from glyphforge.support.console import log, tracked, warn_skipped
 from glyphforge.support.errors import GlyphforgeError, some
@@ -53,10 +53,7 @@ def is_scans(path: str | Path) -> bool:
 
 def read_scans(folder: str | Path, encoding: str | None) -> Images:
     """The first scan of each character. Says what it leaves out."""
-    dataset = plugins().find("dataset", "folder").component.load()
-    scans: Images = (
-        dataset(path=str(folder), encoding=encoding).build().load(Frame("character", TRACED_SIZE))
-    )
+    scans = FolderImages(Path(folder), encoding).load(Frame("character", TRACED_SIZE))
     warn_skipped("Scans left out", scans.skipped)
     rows = scans.rows_by_text()
     if not rows:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-import torch
 from attrs import frozen
 
 from glyphforge.apps.fonts.completion.choosing import canonical
@@ -14,10 +13,11 @@ from glyphforge.apps.fonts.tracing.outline import Outline
 from glyphforge.apps.fonts.tracing.polishing import Polish
 from glyphforge.apps.fonts.tracing.trace import trace
 from glyphforge.core.frames import Ink
-from glyphforge.core.images import to_image, to_ink
+from glyphforge.core.images import to_ink
 from glyphforge.evaluation.strokes.faults import COMPARED_SIZE
 from glyphforge.model.drawing import Model
-from glyphforge.model.networks import Request, tokenize_all
+from glyphforge.model.inference import Job, infer
+from glyphforge.model.networks import tokenize_all
 from glyphforge.reading.fonts.font import Font
 from glyphforge.support.console import progress
 
@@ -50,27 +50,19 @@ class GlyphTracer:
             painted = np.concatenate([self._paint(batch)[0] for batch in _batches(sample)])
             self.edge_level = edge_level_for(painted, real)
 
-    @torch.no_grad()
     def _paint(self, characters: Sequence[str]) -> tuple[Ink, Ink]:
         """The model's images, and the layouts that it painted them on."""
         model, context = self.model, self.model.context
         options = model.recipe.generator.options
         factor = max(1, TRACED_SIZE // context.size) if options.enlarges else 1
-        # Convolutions round differently at other batch sizes, so every batch is full.
-        full = [*characters, *[characters[0]] * (_BATCH - len(characters))]
-        sources = self.sources.drawn(full, factor * context.size, model.frame.placement)
-        image = to_image(torch.from_numpy(sources).to(model.device), context.channels)
-        texts = list(map(canonical, full))
-        tokens = (
-            tokenize_all(self.encoder, texts, context)[0].to(model.device) if self.encoder else None
-        )
-        style = torch.zeros(_BATCH, dtype=torch.long, device=model.device)
-        noise = torch.zeros(_BATCH, context.noise_size, device=model.device)
-        output = model.generator(Request(image=image, tokens=tokens, style=style, noise=noise))
-        painted, layout = (
-            to_ink(each)[: len(characters)]
-            for each in (output.image, output.extras.get("warped", image))
-        )
+        size = factor * context.size
+        sources = self.sources.drawn(characters, size, model.frame.placement)
+        texts, noise = list(map(canonical, characters)), np.zeros(context.noise_size, np.float32)
+        tokens = tokenize_all(self.encoder, texts, context)[0].tolist() if self.encoder else None
+        jobs = [Job(ink, tokens and tokens[row], 0, noise) for row, ink in enumerate(sources)]
+        (output,) = infer(model.generator, jobs, size, _BATCH, context, model.device)
+        painted = to_ink(output.image)
+        layout = to_ink(output.extras["warped"]) if "warped" in output.extras else sources
         return resized(painted, TRACED_SIZE), resized(layout, COMPARED_SIZE)
 
     def without_code(self, characters: Sequence[str]) -> dict[str, str]:

@@ -21,12 +21,12 @@ from glyphforge.model.local_files import digest_of
 from glyphforge.model.opening import load_model, read_model
 from glyphforge.model.run_folder import RunFolder
 from glyphforge.model.saved_recipe import saved_recipe
-from glyphforge.model.storage import DamagedFile, load_header, load_weights
 from glyphforge.model.training_data import load_training_data
 from glyphforge.reading.fonts.font import BUNDLED, Font
 from glyphforge.support.console import log
 from glyphforge.support.errors import GlyphforgeError, counted, some
 from glyphforge.support.files import replacing
+from glyphforge.training.resuming import sound_step
 
 FEWEST_GLYPHS = 8
 _DEFAULT_RECIPE = "complete"
@@ -46,9 +46,9 @@ class TrainOptions:
 class FontRun:
     """A font's run, as it was when this was made. `header` is None until training starts."""
 
-    def __init__(self, folder: RunFolder, train_options: TrainOptions) -> None:
+    def __init__(self, folder: RunFolder, options: TrainOptions) -> None:
         folder.require_ours()
-        self.folder, self.train_options, self.header = folder, train_options, folder.saved_header()
+        self.folder, self.options, self.header = folder, options, folder.saved_header()
         if self.header and not folder.drawn.exists():
             raise GlyphforgeError(
                 f"{folder.path} holds a run that `complete` did not start. Choose another --out."
@@ -72,22 +72,16 @@ class FontRun:
     @property
     def has_model(self) -> bool:
         """Whether training has reached its last step."""
-        header = self.header
-        return bool(header and header["step"] == header["recipe"]["training"]["steps"])
+        return bool(self.header and self.header.is_finished)
 
     @property
     def is_asked_to_change(self) -> bool:
-        train_options, steps = (
-            self.train_options,
-            self.header and self.header["recipe"]["training"]["steps"],
+        options, steps = (
+            self.options,
+            self.header and self.header.planned_steps,
         )
         return bool(
-            steps
-            and (
-                train_options.recipe
-                or train_options.settings
-                or train_options.steps not in (None, steps)
-            )
+            steps and (options.recipe or options.settings or options.steps not in (None, steps))
         )
 
     @property
@@ -95,11 +89,8 @@ class FontRun:
         """Whether `train` has anything to start, continue, extend or repair."""
         if not (self.header and self.has_model) or self.is_asked_to_change:
             return True
-        with suppress(DamagedFile):
-            load_weights(self.folder.model)
-            step = load_header(self.folder.model)["step"]
-            return step != self.header["step"] or self.folder.final_scores(step) is None
-        return True
+        step = sound_step(self.folder.model)
+        return step != self.header.step or self.folder.final_scores(step) is None
 
     @cached_property
     def weights_digest(self) -> str:
@@ -109,7 +100,7 @@ class FontRun:
         return whole.hexdigest()[:16]
 
     def model(self, sources: Sources) -> Model:
-        device, allowed = self.train_options.device, self.train_options.allow_import
+        device, allowed = self.options.device, self.options.allow_import
         return load_model(
             self.folder.path, source=sources.main.path, device=device, allow_import=allowed
         )
@@ -150,45 +141,39 @@ class FontRun:
         trained = self.data["source"]["path"]
         if str(path).startswith(BUNDLED) or trained.startswith(BUNDLED):
             return bool(str(path) == trained)
-        if "files" in self.header:
-            return bool(digest_of(Path(path)) == self.header["files"].get("data.source.path"))
-        # The first format holds no digest of a file, but one of all the training images.
-        data = {side: dict(self.data[side]) for side in ("source", "target")}
-        data["source"]["path"] = str(Path(path).resolve())
-        data["target"]["path"] = str(self.folder.drawn.resolve())
-        header = self.header | {
-            "recipe": self.header["recipe"] | {"data": self.data | data},
-            "files": {f"data.{side}.path": digest_of(Path(data[side]["path"])) for side in data},
-        }
+        if self.header.files is not None:
+            return digest_of(Path(path)) == self.header.files.get("data.source.path")
+        # A header without digests of files has one of all the training images.
         with suppress(GlyphforgeError):
-            paths = {side: data[side]["path"] for side in data}
-            recipe = saved_recipe(
-                self.folder.model, header, paths, self.train_options.allow_import, for_scoring=True
+            paths, allowed = (
+                {"source": path, "target": self.folder.drawn},
+                self.options.allow_import,
             )
-            return bool(load_training_data(recipe).fingerprint() == header["data"])
+            recipe = saved_recipe(self.folder.model, self.header, paths, allowed, for_scoring=True)
+            return load_training_data(recipe).fingerprint() == self.header.data
         return False
 
     def train(self, drawings: Drawings, source: Font, region: str) -> "FontRun":
         """Start, continue or extend training, and give the run as it then is."""
-        folder, train_options = self.folder, self.train_options
+        folder, options = self.folder, self.options
         if self.header is None:
             recipe, settings = _DEFAULT_RECIPE, self._start(drawings, source, region)
         else:
-            name = self.header["name"]
+            name = self.header.name
             recipe = name if name in bundled_recipes() else _DEFAULT_RECIPE
             settings = self._saved_settings(source)
             if not self.has_model:
                 log.info("The training in %s is unfinished, so it continues.", folder.path)
         run(
-            train_options.recipe or recipe,
+            options.recipe or recipe,
             source=source.path,
             target=folder.drawn,
             out=folder.path,
-            steps=train_options.steps,
-            device=train_options.device,
-            settings={**settings, **train_options.settings},
+            steps=options.steps,
+            device=options.device,
+            settings={**settings, **options.settings},
         )
-        return FontRun(folder, train_options)
+        return FontRun(folder, options)
 
     def _start(self, drawings: Drawings, source: Font, region: str) -> dict[str, object]:
         """Copy the drawn glyphs into a new run, and return its data settings."""
@@ -219,11 +204,11 @@ class FontRun:
         table["data"]["target"]["path"] = str(self.folder.drawn.resolve())
         if not str(source.path).startswith(BUNDLED):  # The user's own font may have moved.
             table["data"]["source"]["path"] = str(Path(source.path).resolve())
-        if self.train_options.recipe:
+        if self.options.recipe:
             sides = {f"data.{side}": table["data"][side] for side in ("source", "target")}
             return sides | {"training.steps": table["training"]["steps"]}
         # A run may come from someone else, so it imports only what the user allows.
-        folder, allowed = self.folder.path, self.train_options.allow_import
+        folder, allowed = self.folder.path, self.options.allow_import
         checked_recipe(str(folder), copy.deepcopy(table), folder, allowed_imports=allowed)
         return dict(table)
 

@@ -6,7 +6,7 @@ from attrs import frozen
 
 from glyphforge.apps.fonts.completion.choosing import canonical
 from glyphforge.core.frames import Ink
-from glyphforge.core.registry import plugins
+from glyphforge.evaluation.ocr import read_hanzi
 from glyphforge.evaluation.strokes.faults import findings
 from glyphforge.support.console import tracked
 from glyphforge.support.errors import some
@@ -36,14 +36,13 @@ class Proof:
 
 def readings(characters: Sequence[str], sources: Ink, built: Ink) -> dict[str, str]:
     """What the OCR model takes each glyph for. Empty where it misreads the source too."""
-    reader = plugins().find("metric", "ocr").component.load()()
     read = [
         reading or "nothing"
         for start in tracked("Proofreading", range(0, len(built), _READ_AT_ONCE))
-        for reading in reader.read(built[start : start + _READ_AT_ONCE])
+        for reading in read_hanzi(built[start : start + _READ_AT_ONCE])
     ]
     doubted = [row for row, character in enumerate(characters) if read[row] != canonical(character)]
-    for row, of_source in zip(doubted, reader.read(sources[doubted]), strict=True):
+    for row, of_source in zip(doubted, read_hanzi(sources[doubted]), strict=True):
         if of_source != canonical(characters[row]):
             read[row] = _UNJUDGED
     return dict(zip(characters, read, strict=True))

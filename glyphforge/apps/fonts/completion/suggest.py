@@ -9,11 +9,11 @@ from attrs import frozen
 
 from glyphforge.apps.fonts.completion.choosing import asked_characters, region_of
 from glyphforge.apps.fonts.completion.drawings import drawn_characters
-from glyphforge.core.registry import plugins
 from glyphforge.support.console import warn_skipped
 from glyphforge.support.errors import GlyphforgeError
 from glyphforge.support.public_functions import public_function
 from glyphforge.text import charsets
+from glyphforge.text.strokes import stroke_names
 
 Run = tuple[str, ...]
 """Strokes that follow each other in writing order."""
@@ -81,8 +81,7 @@ def suggest(
     wanted = asked_characters(charset, text_file, encoding)
     drawn = drawn_characters(font_or_folder, face=face, encoding=encoding, texts=wanted)
     wanted = wanted or charsets.charset(region_of(drawn))
-    strokes = plugins().find("encoder", "stroke32").component.load()().strokes
-    missing = {character: strokes(character) for character in wanted if character not in drawn}
+    missing = {character: stroke_names(character) for character in wanted if character not in drawn}
     warn_skipped("Not considered", {c: "it has no stroke data" for c in missing if not missing[c]})
     known = {character: each for character, each in missing.items() if each}
-    return best_additions(known, [strokes(character) for character in drawn], count)
+    return best_additions(known, [stroke_names(character) for character in drawn], count)

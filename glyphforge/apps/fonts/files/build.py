@@ -15,7 +15,7 @@ from glyphforge.apps.fonts.files.glyph_tables import Copied
 from glyphforge.apps.fonts.files.memory import UNKNOWN_SHAPE, Decisions, Memory, write_memory
 from glyphforge.apps.fonts.files.mending import read_tables
 from glyphforge.apps.fonts.files.names import check_family, rename
-from glyphforge.apps.fonts.files.output import check_output, earlier_output, replacing
+from glyphforge.apps.fonts.files.output import check_output, earlier_output
 from glyphforge.apps.fonts.files.provenance import (
     GENERATED_KEY,
     digest,
@@ -39,6 +39,7 @@ from glyphforge.apps.fonts.files.ufo_merge import (
 )
 from glyphforge.apps.fonts.tracing.outline import Outline
 from glyphforge.support.errors import GlyphforgeError
+from glyphforge.support.files import replacing
 
 
 @frozen

@@ -1,10 +1,6 @@
 """Writing the output so that nothing of the designer's is lost, even in a crash."""
 
-import os
-import shutil
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
 from glyphforge.apps.fonts.files.survey import Survey
@@ -54,38 +50,3 @@ def earlier_output(out: Path, recall: Callable[[Survey], None] | None = None) ->
             f"{out} exists and glyphforge did not build it. Move it or choose another name."
         )
     return survey
-
-
-@contextmanager
-def replacing(out: Path) -> Iterator[Path]:
-    """A path to write to, which takes the place of `out` if the block succeeds."""
-    out = out.resolve()
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".glyphforge-", dir=out.parent) as folder:
-            draft = Path(folder, out.name)
-            yield draft
-            if draft.is_file():
-                with draft.open("rb+") as file:
-                    os.fsync(file.fileno())
-            if out.is_dir():
-                _swap_folder(draft, out)
-            else:
-                draft.replace(out)
-    except OSError as error:
-        raise GlyphforgeError(
-            f"Cannot write {out}: {error.strerror or error}. Check that there is room, that you "
-            "may write there and that no program has it open."
-        ) from error
-
-
-def _swap_folder(draft: Path, out: Path) -> None:
-    """No system replaces a folder in one step. A crash in between leaves the old one in sight."""
-    aside = Path(tempfile.mkdtemp(prefix=f"{out.name}.previous-", dir=out.parent))
-    try:
-        out.rename(aside / out.name)
-        draft.rename(out)
-    finally:
-        if not out.exists():
-            (aside / out.name).rename(out)
-        shutil.rmtree(aside, ignore_errors=True)

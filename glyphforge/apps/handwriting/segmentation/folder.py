@@ -9,9 +9,9 @@ from attrs import frozen
 from glyphforge.apps.handwriting.segmentation.line import cut_line
 from glyphforge.apps.handwriting.segmentation.pieces import Disagreement
 from glyphforge.core.pictures import as_png
+from glyphforge.reading.datasets.ink_reader import InkReader
 from glyphforge.reading.labels.folder import Entry, scan_folder
 from glyphforge.reading.scans.image_files import UnreadableImage
-from glyphforge.reading.scans.ink_reader import InkReader
 from glyphforge.support.console import progress, warn_skipped
 from glyphforge.support.errors import GlyphforgeError
 from glyphforge.support.output_folder import (

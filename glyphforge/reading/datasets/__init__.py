@@ -1,0 +1,1 @@
+"""What the datasets of stored images are built from."""
