@@ -7,7 +7,7 @@ run: .venv/installed
 	$(BIN)/glyphforge run recipes/strokegan.toml
 
 test: .venv/installed
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/installed
 	$(BIN)/ruff check .

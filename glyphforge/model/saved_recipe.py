@@ -86,8 +86,10 @@ def saved_recipe(
         if not isinstance(saved := table["data"].get(side), dict):
             raise GlyphforgeError(f"The model {file} has no {side} to replace.")
         path, digest = resolved(path), (files or {}).get(f"data.{side}.path")
-        # Only the very data that it trained on can be scored.
-        has_moved = digest == digest_of(Path(path)) or (for_scoring and "path" in saved)
+        same_name = Path(path).name == Path(str(saved.get("path"))).name
+        has_moved = same_name if digest is None else digest == digest_of(Path(path))
+        # Only the data that it trained on is scored, so a folder is read as it was then.
+        has_moved |= for_scoring and "path" in saved and Path(path).is_dir()
         table["data"][side] = _named_dataset(side, path, table["data"], has_moved, parser)
     # Parsing reads no file. If it fails, the check below says why.
     parsed = parser.recipe(str(file), table)

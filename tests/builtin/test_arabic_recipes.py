@@ -13,7 +13,7 @@ from tiny import WORDS, drawn, read_output, tiny_trainer, write_words
 
 import glyphforge
 from glyphforge import Context, Frame, load_recipe
-from glyphforge.model.networks import Networks, pad_tokens
+from glyphforge.model.networks import Networks, Request, pad_tokens
 from glyphforge.model.training_data import load_training_data
 
 SMALL = {"metrics": {}, "training.steps": 3, "training.batch_size": 2}
@@ -39,7 +39,8 @@ def test_the_paper_recipe_has_the_layers_of_tables_2_and_3():
     writer, critic = networks.generator, networks.critics["forward"]["critic"]
     assert writer.encoder.filters.shape == (2 + 8, 32, 8192)  # the letters, then the spare slots
     inputs = None, pad_tokens([[0, 1], [1]]), torch.zeros(2), torch.randn(2, 32)
-    assert [shape[2:] for shape in conv_shapes(writer, lambda: writer(*inputs))] == [
+    request = Request(**dict(zip(("image", "tokens", "style", "noise"), inputs, strict=True)))
+    assert [shape[2:] for shape in conv_shapes(writer, lambda: writer(request))] == [
         (256, 4, 32),
         (128, 8, 32),
         (128, 16, 32),

@@ -47,8 +47,8 @@ def test_checking_changes_no_result_and_no_random_state(triton_device, dtype):
 
 @pytest.mark.parametrize("name", NORM_OPS + CRITIC_OPS)
 def test_a_wrong_op_is_caught_by_name(triton_device, monkeypatch, name):
-    family = "norm" if name in NORM_OPS else "critic"
-    module = importlib.import_module(f"glyphforge.kernels.{family}_triton")
+    family = "norm" if name in NORM_OPS else "penalty"
+    module = importlib.import_module(f"glyphforge.kernels.{family}.launch")
     right = getattr(module, name)
 
     def wrong(*args):

@@ -37,6 +37,8 @@ _TYPE_NAMES = {int: "a whole number", float: "a number", str: "text", bool: "tru
 
 
 def _exactly(value: Any, wanted: type) -> object:
+    if isinstance(wanted, EnumType):  # one that is also a str or an int comes here
+        return wanted(value)
     if wanted is float and type(value) in (int, float) and math.isfinite(value):
         return float(value)
     if wanted is float or type(value) is not wanted:

@@ -3,6 +3,7 @@
 import copy
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from enum import StrEnum
 from pathlib import Path
 from typing import Any, Generic, Literal, TypeVar
 
@@ -34,6 +35,7 @@ AUTO = "auto"
 MAX_SEED = 2**63 - 1
 _plain = cattrs.Converter()
 _plain.register_unstructure_hook(tuple, lambda values: list(map(_plain.unstructure, values)))
+_plain.register_unstructure_hook(StrEnum, str)
 Table = dict[str, Any]
 OptionsT = TypeVar("OptionsT", bound=Options, covariant=True)
 

@@ -20,9 +20,7 @@ from glyphforge import (
     read_text,
 )
 from glyphforge.reading.contents import is_font
-from glyphforge.reading.fonts.drawing import draw_character, draw_text
-from glyphforge.reading.fonts.font import Font
-from glyphforge.reading.fonts.shaping import shape
+from glyphforge.reading.fonts import Font, draw_character, draw_text, shape
 from glyphforge.reading.fonts.suitability import (
     SANS,
     check_charset,

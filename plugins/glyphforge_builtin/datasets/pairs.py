@@ -11,10 +11,10 @@ from attrs import evolve, frozen
 from glyphforge import Frame, Images, Ink, Unit
 from glyphforge.reading.contents import PAIR_NAME, Contents, contents_of
 from glyphforge.reading.datasets.image_folder import FolderImages
+from glyphforge.reading.labels import Entry
 from glyphforge.reading.labels.checking import is_text, stand_in
-from glyphforge.reading.labels.folder import Entry
+from glyphforge.reading.scans import UnreadableImage
 from glyphforge.reading.scans.cleaning import ink_mask
-from glyphforge.reading.scans.image_files import UnreadableImage
 from glyphforge_builtin.datasets.folder import FolderDataset
 
 _JPEG_BLOCK = 8

@@ -10,12 +10,11 @@ import pytest
 import ufoLib2
 from fontTools.pens.boundsPen import BoundsPen
 from fontTools.ttLib import TTFont
-from glyphforge_builtin.metrics import ocr
 from tiny import HANZI, drawn
 
 import glyphforge
 from glyphforge import Frame, GlyphforgeError, NotJudged
-from glyphforge.apps.fonts.completion import learning
+from glyphforge.apps.fonts.completion import learning, proofing
 from glyphforge.apps.fonts.completion.choosing import region_of
 from glyphforge.apps.fonts.completion.rendering import svg_path
 from glyphforge.apps.fonts.files.build import build_font
@@ -40,11 +39,11 @@ TINY = {
 def without_ocr():
     """As in an installation without the eval extra. It also saves loading the model."""
 
-    def missing():
+    def missing(inks):
         raise NotJudged("it needs the eval extra")
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(ocr, "hanzi_reader", missing)
+        patch.setattr(proofing, "read_hanzi", missing)
         yield
 
 
@@ -150,7 +149,7 @@ def test_scans_become_a_font_and_an_interrupted_run_continues(glyph_folder, tmp_
         patch.setattr(Loop, "run", interrupted)
         complete(tmp_path, steps=2, **options)
     result = complete(tmp_path, **options)
-    assert glyphforge.load_model(result.run).header["step"] == 2
+    assert glyphforge.load_model(result.run).header.step == 2
     font = TTFont(result.font)
     assert set(map(ord, HANZI + WANTED)) <= font.getBestCmap().keys()
     assert "手写" in {str(record) for record in font["name"].names}

@@ -3,11 +3,11 @@ import torch
 from glyphforge_builtin.generators.warp import Warp
 from glyphforge_builtin.imageops import shifted
 from glyphforge_builtin.losses.registered import registered
-from glyphforge_builtin.metrics.ocr import Ocr
 from planting import plant_fault
 from scipy import ndimage
 
 from glyphforge import Context, Inputs, to_image, to_ink
+from glyphforge.apps.fonts.completion import proofing
 from glyphforge.apps.fonts.completion.inking import edge_level_for
 from glyphforge.apps.fonts.completion.proofing import ranked, readings
 from glyphforge.apps.fonts.completion.rendering import drawn, resized
@@ -34,7 +34,7 @@ def test_a_misreading_counts_only_where_the_source_reads_correctly(monkeypatch):
     built = sources.copy()
     built[5] = plant_fault(built[5], np.random.default_rng(0), "erase")
     answers = iter([["水", "禾", *TEXT[2:]], ["永", "禾"]])
-    monkeypatch.setattr(Ocr, "read", lambda _, inks: next(answers))
+    monkeypatch.setattr(proofing, "read_hanzi", lambda inks: next(answers))
     strokes = dict(zip(TEXT, measure_strokes(sources, built), strict=True))
     proof = ranked(TEXT, strokes, readings(TEXT, sources, built))
     flagged = {verdict.character: verdict.reasons for verdict in proof.verdicts[:2]}

@@ -15,12 +15,11 @@ from fontTools.pens.transformPen import TransformPen
 from fontTools.pens.ttGlyphPen import TTGlyphPen
 from fontTools.ttLib import TTCollection, TTFont
 from fontTools.ttLib.scaleUpem import scale_upem
-from glyphforge_builtin.metrics import ocr
 from tiny import HANZI
 
 import glyphforge
 from glyphforge import GlyphforgeError, NotJudged
-from glyphforge.apps.fonts.completion import learning
+from glyphforge.apps.fonts.completion import learning, proofing
 from glyphforge.apps.fonts.completion.choosing import rejected_characters
 from glyphforge.apps.fonts.completion.inking import GlyphTracer
 from glyphforge.apps.fonts.completion.ledger import claimed
@@ -43,11 +42,11 @@ TINY = {
 
 @pytest.fixture(scope="module", autouse=True)
 def without_ocr():
-    def missing():
+    def missing(inks):
         raise NotJudged("it needs the eval extra")
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(ocr, "hanzi_reader", missing)
+        patch.setattr(proofing, "read_hanzi", missing)
         yield
 
 
@@ -331,7 +330,7 @@ def test_collections_keep_their_faces_and_a_replaced_source_is_refused(tmp_path)
     collection("Sans.ttc", *sans)
     options = {"given": "My.ttc", "source": tmp_path / "Sans.ttc"}
     result = build(tmp_path, text="回", steps=2, settings=TINY, **options)
-    assert glyphforge.load_model(result.run).header["recipe"]["data"]["source"]["face"] == 1
+    assert glyphforge.load_model(result.run).header.recipe["data"]["source"]["face"] == 1
     result = build(tmp_path, text="國一", given="My.ttc")
     assert (shapes(result.font).keys(), list(result.missed)) == (set(HANZI + "回一"), ["國"])
 

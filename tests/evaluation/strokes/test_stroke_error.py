@@ -119,6 +119,6 @@ def test_counting_loads_no_font_library_and_font_building_no_torch():
     code = """import sys
 from glyphforge import count_stroke_errors
 assert not {"fontTools", "ufoLib2"} & set(sys.modules)
-from glyphforge.fontbuild import *
+import glyphforge.apps.fonts.files.build, glyphforge.apps.fonts.tracing.trace
 assert "torch" not in sys.modules"""
     subprocess.run([sys.executable, "-c", code], check=True)

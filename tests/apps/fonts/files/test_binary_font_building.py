@@ -241,5 +241,5 @@ def test_mistakes_are_named(ttf, tmp_path):
 
 
 def test_library_does_not_import_torch():
-    code = "import sys, glyphforge.fontbuild; sys.exit('torch' in sys.modules)"
+    code = "import sys, glyphforge.apps.fonts.files.build; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
