@@ -2,7 +2,7 @@
 
     python benchmarks/quality.py --fonts FONTS --words AHAWP [CASE...]
 
-Results go to benchmarks/results/quality.json, one entry a case. docs/results.md says what
+Results go to benchmarks/results/quality.json, one entry a case. docs/results/quality.md says what
 FONTS and AHAWP hold. Time and memory are read with wait4, so this needs Linux.
 """
 

@@ -1,4 +1,4 @@
-"""Write docs/reference.md from the built-in components and the recipe schema."""
+"""Write docs/reference/options.md from the built-in components and the recipe schema."""
 
 import json
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from glyphforge.core.recipe.option_help import Option, options_of
 from glyphforge.core.recipe.schema import Data, Training
 from glyphforge.core.registry import KINDS, plugins
 
-PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
+PAGE = Path(__file__).parents[1] / "docs" / "reference" / "options.md"
 INTRODUCTION = """# Reference of options
 
 `python scripts/build_reference.py` writes this page from the code. `glyphforge plugins NAME`

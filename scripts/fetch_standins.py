@@ -1,6 +1,6 @@
 """Gather open stand-ins for StrokeGAN's fonts: python scripts/fetch_standins.py [FOLDER]
 
-It needs apt-get and npm. docs/experiments.md says which font stands for which.
+It needs apt-get and npm. docs/results/experiments.md says which font stands for which.
 """
 
 import shutil
