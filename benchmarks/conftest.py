@@ -32,7 +32,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     pairs = [
         pytest.param(case, name, id=f"{case.name}-{case.size}-{name}")
         for case in cases(device)
-        for name in contenders(case.contest(), compiled)
+        for name in contenders(case.build(), compiled)
     ]
     metafunc.parametrize(("case", "contender"), pairs)
 

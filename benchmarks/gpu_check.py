@@ -28,7 +28,7 @@ from glyphforge.apps.bench.trial import Timing
 from glyphforge.model.training_data import TrainingData, load_training_data
 from glyphforge.support.devices import choose_device
 from glyphforge.training.cuda_graph.capture import Capture
-from glyphforge.training.summary import describe_paths
+from glyphforge.training.summary import describe_setup
 from glyphforge.training.trainer import Trainer
 
 ROOT = Path(__file__).parents[1]
@@ -61,25 +61,27 @@ def python(arguments: Sequence[object], deadline: float) -> str:
     return "failed" if status else "passed"
 
 
-def losses(corpus: TrainingData, device: torch.device, reference: bool) -> tuple[torch.Tensor, str]:
+def losses(
+    training_data: TrainingData, device: torch.device, reference: bool
+) -> tuple[torch.Tensor, str]:
     with kernels.use_reference() if reference else nullcontext():
-        trainer = Trainer(corpus, device)
+        trainer = Trainer(training_data, device)
         if reference:
             trainer.capture = Capture(None)
         terms = [torch.stack(list(trainer.step().values())) for _ in range(STEPS)]
-        return torch.stack(terms).double(), describe_paths(trainer)
+        return torch.stack(terms).double(), describe_setup(trainer)
 
 
 def compare_training(name: str, device: torch.device) -> dict[str, object]:
     """A GAN amplifies rounding, so allow twice what bf16 itself does to the reference's losses."""
     recipe = load_recipe(name, settings=RECIPES[name])
-    corpus = load_training_data(recipe)
+    training_data = load_training_data(recipe)
 
     def at(precision: Literal["float32", "bf16"]) -> TrainingData:
         training = evolve(recipe.training, precision=precision)
-        return evolve(corpus, recipe=evolve(corpus.recipe, training=training))
+        return evolve(training_data, recipe=evolve(training_data.recipe, training=training))
 
-    ours, paths = losses(corpus, device, reference=False)
+    ours, paths = losses(training_data, device, reference=False)
     exact, rounded = (losses(c, device, reference=True)[0] for c in (at("float32"), at("bf16")))
     error, rounding = (float((each - exact).norm() / exact.norm()) for each in (ours, rounded))
     allowed = 2 * rounding + 0.01

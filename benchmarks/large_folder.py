@@ -56,12 +56,12 @@ def peak_megabytes() -> float:
 
 def load(folder: Path) -> dict[str, object]:
     started, memory = time.process_time(), peak_megabytes()
-    corpus = load_training_data(load_recipe("strokegan", target=folder))
-    Trainer(corpus, torch.device("cpu"))
+    training_data = load_training_data(load_recipe("strokegan", target=folder))
+    Trainer(training_data, torch.device("cpu"))
     return {
         "processor s": round(time.process_time() - started, 1),
         "added peak MB": round(peak_megabytes() - memory),
-        "data": corpus.fingerprint()[:12],
+        "data": training_data.fingerprint()[:12],
     }
 
 

@@ -80,9 +80,14 @@ def stages(font: str, scratch: Path) -> Iterator[Stage]:
     trained = scratch / "run"
     run(RECIPE, out=trained, steps=STEPS, device="cpu", settings={"metrics": {}})
     recipe = load_recipe(RECIPE)
-    corpus, model = load_training_data(recipe), load_model(trained, device="cpu")
+    training_data, model = load_training_data(recipe), load_model(trained, device="cpu")
     folder = RunFolder(trained)
-    loop = Loop(Trainer(corpus, CPU), folder, model.header, partial(save_preview, model, corpus))
+    loop = Loop(
+        Trainer(training_data, CPU),
+        folder,
+        model.header,
+        partial(save_preview, model, training_data),
+    )
     yield "checkpoint", "Python", loop.save
 
     what, options = f"generate {CHARSET} (3,755 glyphs)", ["--charset", CHARSET, "--device", "cpu"]
@@ -92,7 +97,7 @@ def stages(font: str, scratch: Path) -> Iterator[Stage]:
     yield "evaluate", "command line", partial(command, "evaluate", trained, "--device", "cpu")
     yield "evaluate", "Python", partial(evaluate, trained, device="cpu")
 
-    evidence = gather_evidence(model, corpus)
+    evidence = gather_evidence(model, training_data)
     evaluation = score(trained, STEPS, model.recipe, evidence)
     yield "report", "Python", partial(report_page, evaluation, evidence, folder.logged(), "")
 

@@ -30,7 +30,7 @@ from glyphforge.support.public_functions import public_function
 from glyphforge.training.distributed import Ranks, process_group
 from glyphforge.training.loop import Loop, follow
 from glyphforge.training.resuming import resume, sound_step
-from glyphforge.training.summary import describe_paths
+from glyphforge.training.summary import describe_setup
 from glyphforge.training.tensorboard import Board, require_tensorboard
 from glyphforge.training.trainer import Trainer
 
@@ -78,38 +78,42 @@ def run(
             folder.require_ours()
             saved = folder.saved_header()
         may_move_source = not saved or not saved.step or saved.moves_source
-        corpus = load_training_data(checked, ranks.broadcast(may_move_source))
+        training_data = load_training_data(checked, ranks.broadcast(may_move_source))
         with (
             torch.random.fork_rng([own_device] if own_device.type == "cuda" else []),
             reusing_memory(own_device),
         ):
             if ranks.rank > 0:
-                _assist(corpus, own_device, ranks)
+                _assist(training_data, own_device, ranks)
                 return Run(folder.path, checked.training.steps, {})
             with folder.locked():
-                metrics = _finish(corpus, folder, own_device, ranks, tensorboard)
+                metrics = _finish(training_data, folder, own_device, ranks, tensorboard)
     return Run(folder.path, checked.training.steps, metrics)
 
 
-def _assist(corpus: TrainingData, device: torch.device, ranks: Ranks) -> None:
+def _assist(training_data: TrainingData, device: torch.device, ranks: Ranks) -> None:
     """What every rank but the first does. It needs no access to the run's folder."""
     start = ranks.broadcast(None)
     if start is None:  # the run is finished
         return
-    trainer = Trainer(corpus, device, ranks)
+    trainer = Trainer(training_data, device, ranks)
     data, trainer.steps_done = start
-    if data != corpus.fingerprint():
+    if data != training_data.fingerprint():
         raise GlyphforgeError(f"Rank {ranks.rank} has other training data than rank 0.")
     ranks.copy_from_first(trainer.state().values())
     follow(trainer)
 
 
 def _finish(
-    corpus: TrainingData, folder: RunFolder, device: torch.device, ranks: Ranks, tensorboard: bool
+    training_data: TrainingData,
+    folder: RunFolder,
+    device: torch.device,
+    ranks: Ranks,
+    tensorboard: bool,
 ) -> dict[str, float | None]:
     """Do whatever the folder still lacks, and give the final scores."""
-    recipe, steps = corpus.recipe, corpus.recipe.training.steps
-    header, saved = header_for(corpus), folder.saved_header()
+    recipe, steps = training_data.recipe, training_data.recipe.training.steps
+    header, saved = header_for(training_data), folder.saved_header()
     earlier_recipe = folder.local_recipe(saved) if saved else None
     if saved and saved.step > 0:  # at step 0, a mended recipe may take the run's place
         require_same_run(folder, recipe, saved, header)
@@ -122,8 +126,8 @@ def _finish(
             return scores
         folder.evaluation.unlink()  # or a kill would leave these scores looking current
     record_paths(folder.path, recipe)
-    trainer = Trainer(corpus, device, ranks)
-    _introduce(corpus, trainer)
+    trainer = Trainer(training_data, device, ranks)
+    _introduce(training_data, trainer)
     model = Model(recipe, header, trainer.ema, device)
     only_report = finished and not checkpoint_step
     if only_report:
@@ -135,25 +139,25 @@ def _finish(
         resume(trainer, folder, checkpoint_step, model_step)
         ranks.broadcast((header.data, trainer.steps_done))
         ranks.copy_from_first(trainer.state().values())
-    loop = Loop(trainer, folder, header, partial(save_preview, model, corpus))
+    loop = Loop(trainer, folder, header, partial(save_preview, model, training_data))
     if not only_report:
         loop.save()
     folder.forget_after(trainer.steps_done)
     folder.write_recipe(recipe, earlier_recipe)
-    write_text(folder.held_out, "".join(f"{text}\n" for text in corpus.held_out))
+    write_text(folder.held_out, "".join(f"{text}\n" for text in training_data.held_out))
     folder.samples.mkdir(exist_ok=True)
     with (
         closing(Board(folder.board, trainer.steps_done)) if tensorboard else nullcontext() as board
     ):
         loop.run(board)
-    return _report(model, corpus, folder, describe_paths(trainer))
+    return _report(model, training_data, folder, describe_setup(trainer))
 
 
 def _report(
-    model: Model, corpus: TrainingData, folder: RunFolder, setup: str
+    model: Model, training_data: TrainingData, folder: RunFolder, setup: str
 ) -> dict[str, float | None]:
     log.info("Evaluating.")
-    recipe, evidence = corpus.recipe, gather_evidence(model, corpus)
+    recipe, evidence = training_data.recipe, gather_evidence(model, training_data)
     evaluation = score(Path(folder.path.resolve().name), recipe.training.steps, recipe, evidence)
     evaluation.log()
     evaluation.notes = [without_paths(note, recipe) for note in evaluation.notes]
@@ -163,12 +167,14 @@ def _report(
     return evaluation.metrics
 
 
-def _introduce(corpus: TrainingData, trainer: Trainer) -> None:
-    for side, images in corpus.sides.items():
-        log.info("%s: %s, %s.", side.title(), corpus.names[side], counted(len(images), "image"))
+def _introduce(training_data: TrainingData, trainer: Trainer) -> None:
+    for side, images in training_data.sides.items():
+        log.info(
+            "%s: %s, %s.", side.title(), training_data.names[side], counted(len(images), "image")
+        )
         warn_skipped(f"Left out of the {side}", images.skipped)
-    log.info("Held out: %s.", counted(len(corpus.held_out), "text"))
+    log.info("Held out: %s.", counted(len(training_data.held_out), "text"))
     for encoder, reasons in trainer.sampler.unsupported().items():
         of_texts = {text: reason for text, reason in reasons.items() if is_text(text)}
         warn_skipped(f"No code from encoders.{encoder}", of_texts)
-    log.info("%s", describe_paths(trainer))
+    log.info("%s", describe_setup(trainer))

@@ -185,10 +185,12 @@ def _check_terms(trainer: Trainer, bench: Workbench, step: int) -> bool:
 
 def _check_loss(loss: Loss, bench: Workbench) -> None:
     losses = {_CHECKED: ComponentConfig(_CHECKED, evolve(loss, weight=loss.weight or 1.0), None)}
-    recipe = evolve(bench.corpus.recipe, losses=losses)
+    recipe = evolve(bench.training_data.recipe, losses=losses)
     problems = list(component_problems(recipe))
     _require(not problems, f"it does not fit the recipe: {' '.join(problems)}")
-    trainer = _seeded(lambda: Trainer(evolve(bench.corpus, recipe=recipe), torch.device("cpu")))
+    trainer = _seeded(
+        lambda: Trainer(evolve(bench.training_data, recipe=recipe), torch.device("cpu"))
+    )
     built = trainer.objective.losses[_CHECKED]
     steps = range(loss.every, loss.every * _MOST_STEPS + 1, loss.every)
     has_hook = type(loss).after_discriminator_step is not Loss.after_discriminator_step
@@ -202,8 +204,8 @@ def _check_loss(loss: Loss, bench: Workbench) -> None:
     )
 
 
-def _check_dataset(dataset: Dataset, corpus: TrainingData) -> None:
-    frame = corpus.recipe.data.frame()
+def _check_dataset(dataset: Dataset, training_data: TrainingData) -> None:
+    frame = training_data.recipe.data.frame()
     images, again = (dataset.pinned(()).build().load(frame) for _ in range(2))
     _require(images, f"it gives no images: {images.skipped}")
     _require(len(images.texts) == len(images.styles) == len(images), "each image needs its labels")
@@ -216,12 +218,12 @@ def _check_dataset(dataset: Dataset, corpus: TrainingData) -> None:
     _require(same, "two loads differ, so a run on it could never be continued")
 
 
-def _check_metric(metric: Metric, corpus: TrainingData) -> None:
-    real = corpus.target.select(range(len(corpus.target))[:16])
-    source = corpus.source and corpus.source.first_of(list(real.rows_by_text()))
+def _check_metric(metric: Metric, training_data: TrainingData) -> None:
+    real = training_data.target.select(range(len(training_data.target))[:16])
+    source = training_data.source and training_data.source.first_of(list(real.rows_by_text()))
 
     def score() -> float:
-        return metric.score(real, Evidence(corpus, real, real, corpus.target, source))
+        return metric.score(real, Evidence(training_data, real, real, training_data.target, source))
 
     try:
         first, second = _seeded(score), _seeded(score)
@@ -258,9 +260,9 @@ def _check_in_recipe(options: Options, bench: Workbench) -> None:
     options.check(bench.context)
     match options:
         case Dataset():
-            _check_dataset(options, bench.corpus)
+            _check_dataset(options, bench.training_data)
         case Metric():
-            _check_metric(options, bench.corpus)
+            _check_metric(options, bench.training_data)
         case Loss():
             _check_loss(options, bench)
         case Generator():

@@ -52,15 +52,15 @@ class Workbench:
         settings: Mapping[str, object] | None = None,
     ) -> None:
         checked = load_recipe(recipe, source=source, target=target, settings=settings)
-        self.corpus = load_training_data(checked)
+        self.training_data = load_training_data(checked)
         with torch.random.fork_rng([]):
-            self.trainer = Trainer(self.corpus, torch.device("cpu"))
+            self.trainer = Trainer(self.training_data, torch.device("cpu"))
         self.trainer.sampler.draw(0)
         self.context = self.trainer.networks.context
 
     def build(self, loss: LossT) -> LossT:
         """The loss as training would build it, with its tables and modules."""
-        return cast(LossT, loss.build(self.context, self.corpus.target, self.trainer.device))
+        return cast(LossT, loss.build(self.context, self.training_data.target, self.trainer.device))
 
     def make_pass(
         self,

@@ -69,20 +69,25 @@ class Sampler:
     """`draw` fills static buffers on the host's side; `batch` reads them on the device's."""
 
     def __init__(
-        self, corpus: TrainingData, networks: Networks, device: torch.device, ranks: Ranks = ALONE
+        self,
+        training_data: TrainingData,
+        networks: Networks,
+        device: torch.device,
+        ranks: Ranks = ALONE,
     ) -> None:
-        recipe, self.ranks = corpus.recipe, ranks
+        recipe, self.ranks = training_data.recipe, ranks
         self.seed, self.paired = recipe.training.seed, recipe.paired_rows
         text_ids: dict[str | None, int] = {
-            text: index for index, text in enumerate(corpus.target.rows_by_text())
+            text: index for index, text in enumerate(training_data.target.rows_by_text())
         }
         self.sides = {
-            name: _Side(images, networks, text_ids, device) for name, images in corpus.sides.items()
+            name: _Side(images, networks, text_ids, device)
+            for name, images in training_data.sides.items()
         }
-        self.has_source = corpus.source is not None
-        source = corpus.source or corpus.target
-        self.counts = len(source), len(corpus.target)
-        self.pairs = _pairs(source, corpus.target) if self.has_source else None
+        self.has_source = training_data.source is not None
+        source = training_data.source or training_data.target
+        self.counts = len(source), len(training_data.target)
+        self.pairs = _pairs(source, training_data.target) if self.has_source else None
         shape = recipe.training.critic_steps, recipe.training.batch_size
         self.rows = torch.zeros(*shape, 2, dtype=torch.long, device=device)
         self.uniform = torch.zeros(*shape, 2, device=device)

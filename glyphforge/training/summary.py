@@ -6,7 +6,7 @@ from glyphforge.training.cuda_graph.capture import WARM_UPS
 from glyphforge.training.trainer import Trainer
 
 
-def describe_paths(trainer: Trainer) -> str:
+def describe_setup(trainer: Trainer) -> str:
     device, networks = trainer.device, trainer.networks
     parts = [f"Device: {describe_device(device)}", f"Precision: {trainer.precision}"]
     if trainer.ranks.count > 1:

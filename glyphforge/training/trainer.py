@@ -49,17 +49,19 @@ def _set_trainable(parameters: Iterable[nn.Parameter], trainable: bool) -> None:
 class Trainer:
     """A recipe's networks, losses, optimisers and averaged weights on one device."""
 
-    def __init__(self, corpus: TrainingData, device: torch.device, ranks: Ranks = ALONE) -> None:
-        recipe, self.ranks = corpus.recipe, ranks
+    def __init__(
+        self, training_data: TrainingData, device: torch.device, ranks: Ranks = ALONE
+    ) -> None:
+        recipe, self.ranks = training_data.recipe, ranks
         self.training, self.device = recipe.training, device
         self.precision = choose_precision(self.training.precision, device)
         self.steps_done, self._step = 0, Step()
         _seed_step(self.training.seed, 0, device)
-        self.networks = Networks(recipe, corpus.context(), corpus.token_counts())
+        self.networks = Networks(recipe, training_data.context(), training_data.token_counts())
         self.networks.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.ema = copy.deepcopy(self.networks.generator).requires_grad_(False).eval()
-        self.sampler = Sampler(corpus, self.networks, device, ranks)
-        self.objective = Objective(recipe, self.networks.context, corpus.target, device)
+        self.sampler = Sampler(training_data, self.networks, device, ranks)
+        self.objective = Objective(recipe, self.networks.context, training_data.target, device)
         rate = self.training.learning_rate
         self.optimizers: dict[Player, Optimizer] = {
             "generator": self._optimizer("generator", self.networks.generator_parameters(), rate),

@@ -10,12 +10,12 @@ import torch
 from attrs import evolve
 
 from glyphforge import GlyphforgeError
-from glyphforge.apps.bench import case as contest
+from glyphforge.apps.bench import case as case_module
 from glyphforge.apps.bench import meters, ops
 from glyphforge.apps.bench.case import Case, Style
 from glyphforge.apps.bench.cases import SMALL_STROKEGAN, SMALL_WGAN_GP, cases
-from glyphforge.apps.bench.penalties import penalty_contest
-from glyphforge.apps.bench.steps import strokegan_contest, wgan_gp_contest
+from glyphforge.apps.bench.penalties import penalty_case
+from glyphforge.apps.bench.steps import strokegan_case, wgan_gp_case
 from glyphforge.apps.bench.trial import Trial
 from glyphforge.training.cuda_graph.capture import WARM_UPS
 
@@ -28,12 +28,12 @@ TINY_STROKEGAN = SMALL_STROKEGAN | {
 BATCH_NORMS = {"generator.norm": "batch", "discriminators.main.norm": "batch", "data.channels": 3}
 TINY_WGAN_GP = SMALL_WGAN_GP | {"generator.channels": 1, "training.batch_size": 2}
 STEPS = {
-    "strokegan": partial(strokegan_contest, TINY_STROKEGAN),
-    "strokegan with batch norm": partial(strokegan_contest, TINY_STROKEGAN | BATCH_NORMS),
-    "wgan-gp": partial(wgan_gp_contest, TINY_WGAN_GP),
-    "penalty": partial(penalty_contest, (2, 2)),
+    "strokegan": partial(strokegan_case, TINY_STROKEGAN),
+    "strokegan with batch norm": partial(strokegan_case, TINY_STROKEGAN | BATCH_NORMS),
+    "wgan-gp": partial(wgan_gp_case, TINY_WGAN_GP),
+    "penalty": partial(penalty_case, (2, 2)),
 }
-OPS = {c.name: c.contest for c in cases(CPU) if c.size == "small" and c.contest().elements_moved}
+OPS = {c.name: c.build for c in cases(CPU) if c.size == "small" and c.build().elements_moved}
 
 
 @pytest.fixture(autouse=True)
@@ -59,7 +59,7 @@ def test_the_traced_penalties_give_eager_gradients(contender, monkeypatch):
 
 @pytest.mark.parametrize("factor", [1.05, float("nan")])
 def test_a_contender_with_other_results_is_not_timed(factor):
-    right = ops.mask_contest(False, (2, 3, 4, 5))
+    right = ops.mask_case(False, (2, 3, 4, 5))
 
     def wrong(style):
         return lambda: {group: [factor * y[0]] for group, y in right.ours(style)().items()}
@@ -86,7 +86,7 @@ def test_operations_are_counted_in_both_directions():
 
 def test_on_a_gpu_compiled_work_is_warmed_up_then_replayed(monkeypatch):
     graph, work = mock.Mock(own_stream=nullcontext), mock.Mock()
-    monkeypatch.setattr(contest, "CudaGraph", lambda device: graph)
+    monkeypatch.setattr(case_module, "CudaGraph", lambda device: graph)
     repeated = Style(torch.device("cuda", 0), compiled=True).repeated(work)
     results = [repeated() for _ in range(WARM_UPS + 2)]
     assert (work.call_count, graph.record.call_count, graph.replay.call_count) == (WARM_UPS, 1, 2)
@@ -113,7 +113,7 @@ def test_the_table_has_ratios_and_no_column_for_what_was_not_run(cli):
 
 
 def test_a_case_too_large_for_the_device_is_left_out_with_a_warning(cli, monkeypatch):
-    monkeypatch.setattr(ops, "stack_contest", mock.Mock(side_effect=torch.OutOfMemoryError))
+    monkeypatch.setattr(ops, "stack_case", mock.Mock(side_effect=torch.OutOfMemoryError))
     status, printed, said = cli(
         "bench", "stack-inputs", "mask", "--size=small", "--device=cpu", "--json"
     )

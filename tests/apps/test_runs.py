@@ -86,9 +86,13 @@ def test_a_run_holds_what_the_manual_lists(glyph_run):
 
 def test_held_out_texts_reach_neither_side(glyph_run):
     held_out = (glyph_run / "held-out.txt").read_text(encoding="utf-8").split()
-    corpus = load_training_data(load_recipe(glyph_run / "recipe.toml"))
+    training_data = load_training_data(load_recipe(glyph_run / "recipe.toml"))
     assert len(held_out) == 3
-    assert set(corpus.source.texts) == set(corpus.target.texts) == set(HANZI) - set(held_out)
+    assert (
+        set(training_data.source.texts)
+        == set(training_data.target.texts)
+        == set(HANZI) - set(held_out)
+    )
     assert hold_out(HANZI[::-1], Data()) == held_out
 
 

@@ -127,8 +127,8 @@ def test_the_template_suits_the_script(word_folder, tmp_path):
         (word_folder, "naskh-arabic"),
         (write_words(tmp_path, ["ہے", "لڑکا"]), "nastaliq-urdu"),
     ]:
-        corpus = load_training_data(load_recipe("handwriting", target=folder))
-        assert corpus.recipe.source.options.path == f"bundled:noto-{font}"
+        training_data = load_training_data(load_recipe("handwriting", target=folder))
+        assert training_data.recipe.source.options.path == f"bundled:noto-{font}"
 
 
 def test_handwriting_writes_unseen_words_at_their_width_with_labels_as_asked(hand_run, tmp_path):
@@ -206,11 +206,11 @@ def test_the_reader_reads_other_images_of_its_words(word_folder):
 
 def test_segment_feeds_the_ligature_recipe(word_folder, tmp_path, cli):
     status, _, err = cli("segment", word_folder, "--out", tmp_path)
-    corpus = load_training_data(load_recipe("ligature", target=tmp_path))
+    training_data = load_training_data(load_recipe("ligature", target=tmp_path))
     assert status == 0
     assert "ligatures" in err
-    assert {"كتا", "ب", "قلم"} <= set(corpus.target.texts)
-    assert {ink.shape for ink in corpus.target.inks} == {(64, 64)}
+    assert {"كتا", "ب", "قلم"} <= set(training_data.target.texts)
+    assert {ink.shape for ink in training_data.target.inks} == {(64, 64)}
 
 
 def test_a_string_is_drawn_as_its_words_and_a_list_in_one_spelling(hand_run):
@@ -226,18 +226,24 @@ def test_a_language_is_a_tag_and_any_urdu_one_folds(word_folder, tmp_path):
         with pytest.raises(glyphforge.GlyphforgeError, match="Urdu is ur"):
             glyphforge.segment(word_folder, tmp_path, language=name)
     recipe = load_recipe("handwriting", target=word_folder, settings={"data.language": "ur-PK"})
-    corpus = load_training_data(recipe)
-    assert "کتاب" in corpus.target.texts + corpus.held_out
+    training_data = load_training_data(recipe)
+    assert "کتاب" in training_data.target.texts + training_data.held_out
 
 
 def test_a_folder_of_one_word_trains_on_it(tmp_path):
-    corpus = load_training_data(load_recipe("handwriting", target=write_words(tmp_path, ["قلم"])))
-    assert (len(corpus.target), corpus.held_out) == (6, [])
+    training_data = load_training_data(
+        load_recipe("handwriting", target=write_words(tmp_path, ["قلم"]))
+    )
+    assert (len(training_data.target), training_data.held_out) == (6, [])
 
 
 def test_a_reader_that_misreads_real_images_does_not_judge(word_folder):
-    corpus = load_training_data(load_recipe("handwriting", target=word_folder))
-    real = corpus.target.with_inks(corpus.target.inks[6:] + corpus.target.inks[:6])
-    evidence = glyphforge.Evidence(corpus, corpus.target, real, corpus.target, None)
+    training_data = load_training_data(load_recipe("handwriting", target=word_folder))
+    real = training_data.target.with_inks(
+        training_data.target.inks[6:] + training_data.target.inks[:6]
+    )
+    evidence = glyphforge.Evidence(
+        training_data, training_data.target, real, training_data.target, None
+    )
     with pytest.raises(glyphforge.NotJudged, match="of real images right"):
-        ReaderAccuracy(steps=20).score(corpus.target, evidence)
+        ReaderAccuracy(steps=20).score(training_data.target, evidence)

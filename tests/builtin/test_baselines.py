@@ -118,10 +118,10 @@ def test_zi2zi_learns_a_folder_of_fonts_as_styles(fonts, tmp_path):
         model.generator.generator.styles.weight *= 1000
     kai, sans = (next(model.draw("永", style=style)).ink for style in model.context.styles)
     assert not np.array_equal(kai, sans)
-    corpus = load_training_data(load_recipe("zi2zi", target=fonts, settings=TINY | FEW))
-    assert not set(corpus.held_out) & set(corpus.target.texts)
-    evidence = gather_evidence(model, corpus)
-    wanted = {(text, style) for text in corpus.held_out for style in model.context.styles}
+    training_data = load_training_data(load_recipe("zi2zi", target=fonts, settings=TINY | FEW))
+    assert not set(training_data.held_out) & set(training_data.target.texts)
+    evidence = gather_evidence(model, training_data)
+    wanted = {(text, style) for text in training_data.held_out for style in model.context.styles}
     for images in evidence.rows().values():
         assert set(zip(images.texts, images.styles, strict=True)) == wanted
     assert glyphforge.evaluate(run.folder).metrics == run.metrics

@@ -126,13 +126,15 @@ def pairs(tmp_path):
 def test_pair_images_give_both_sides_of_a_paired_recipe(pairs):
     Image.new("L", (64, 32), 255).save(pairs / "1_0999.jpg")
     changes = TINY | PAIRED | {"data.align": False}
-    corpus = load_training_data(glyphforge.load_recipe("strokegan", target=pairs, settings=changes))
-    assert corpus.source.texts == corpus.target.texts
-    assert (corpus.context().styles, corpus.context().alphabet) == (("0", "1"), "")
-    assert len(corpus.held_out_source) == len(corpus.held_out_target) == 3
-    assert corpus.target.skipped == {"1_0999.jpg": "it has a blank half"}
-    text = HANZI[int(corpus.target.texts[0][-9:-5])]
-    for images, font in ((corpus.target, "kai"), (corpus.source, "noto-sans-sc")):
+    training_data = load_training_data(
+        glyphforge.load_recipe("strokegan", target=pairs, settings=changes)
+    )
+    assert training_data.source.texts == training_data.target.texts
+    assert (training_data.context().styles, training_data.context().alphabet) == (("0", "1"), "")
+    assert len(training_data.held_out_source) == len(training_data.held_out_target) == 3
+    assert training_data.target.skipped == {"1_0999.jpg": "it has a blank half"}
+    text = HANZI[int(training_data.target.texts[0][-9:-5])]
+    for images, font in ((training_data.target, "kai"), (training_data.source, "noto-sans-sc")):
         (expected,) = drawn(text, GLYPH, f"bundled:{font}").inks
         assert np.abs(images.inks[0] - expected.astype(int)).mean() < 3
 

@@ -20,7 +20,7 @@ GLYPH, WORD = Frame("character", 32), Frame("word", 32)
 NASKH = "bundled:noto-naskh-arabic"
 
 
-def corpus_of(recipe="strokegan", settings=None, **options):
+def training_data_of(recipe="strokegan", settings=None, **options):
     settings = {"data.size": 32, "data.held_out": 0} | (settings or {})
     return load_training_data(glyphforge.load_recipe(recipe, settings=settings, **options))
 
@@ -46,7 +46,7 @@ def test_unlabelled_images_train_from_a_font_as_the_message_says(tmp_path, cli):
 def test_unlabelled_words_cannot_choose_a_template(tmp_path):
     folder = write_folder(tmp_path / "trainB", HANZI[:3], name="scan{index}.png")
     with pytest.raises(GlyphforgeError, match="by-script chooses a font by the target's texts"):
-        corpus_of("handwriting", {"data.paired": 0}, target=folder)
+        training_data_of("handwriting", {"data.paired": 0}, target=folder)
 
 
 def test_a_traditional_target_is_told_its_charset_and_source(caplog):
@@ -56,16 +56,16 @@ def test_a_traditional_target_is_told_its_charset_and_source(caplog):
 
 def test_a_font_for_another_script_is_refused_but_an_unfinished_one_is_not(tmp_path):
     with pytest.raises(GlyphforgeError, match=r"Naskh.* only 0 of 3,755 .*data\.target\.charset="):
-        corpus_of(target=NASKH)
+        training_data_of(target=NASKH)
     unfinished = box_font()
     unfinished.setupCharacterMap({ord("口"): "box", ord("一"): "bar", ord("二"): "empty"})
-    corpus = corpus_of(target=saved(unfinished, tmp_path / "a.ttf"))
-    assert corpus.target.texts == ["口", "一"]
+    training_data = training_data_of(target=saved(unfinished, tmp_path / "a.ttf"))
+    assert training_data.target.texts == ["口", "一"]
 
 
 def test_a_source_that_lacks_the_targets_characters_names_one_that_has_them(tmp_path, caplog):
     folder = write_folder(tmp_path / "scans", "說體們永", "bundled:noto-sans-tc")
-    assert corpus_of(target=folder).source.texts == ["永"]
+    assert training_data_of(target=folder).source.texts == ["永"]
     assert "3 of 4 texts cannot be drawn" in caplog.text
     assert "such as bundled:noto-sans-tc" in caplog.text
 
@@ -80,13 +80,13 @@ def test_a_source_that_lacks_the_targets_characters_names_one_that_has_them(tmp_
 def test_a_template_that_cannot_write_the_words_is_an_error(tmp_path, word, cause):
     folder = labelled(tmp_path / "scans", ["ب", word])
     with pytest.raises(GlyphforgeError, match=f"1 of 2 .*{cause}.*such as {NASKH}"):
-        corpus_of("handwriting", source=saved(box_font(), tmp_path / "a.ttf"), target=folder)
+        training_data_of("handwriting", source=saved(box_font(), tmp_path / "a.ttf"), target=folder)
 
 
 def test_labels_have_one_spelling_or_a_reason(tmp_path):
     kept = ["永\n", "永\x00\x1a", "永\U000e0100", "\ufeff永\u200c"]
     left_out = ["永\n和", "\u200b", "永\u0301", "\ud800", "\ufffd", "\x1b[1m永"]
-    images = corpus_of(target=labelled(tmp_path / "scans", kept + left_out)).target
+    images = training_data_of(target=labelled(tmp_path / "scans", kept + left_out)).target
     assert images.texts == ["永"] * 4
     assert {reason: len(names) for reason, names in by_reason(images.skipped).items()} == {
         "its label has several lines": 1,
@@ -100,10 +100,10 @@ def test_labels_have_one_spelling_or_a_reason(tmp_path):
 def test_word_labels_keep_marks_and_zwnj_in_base_letters(tmp_path, language, folded):
     labels = ["\ufefb", "ا\u0653ب", "ب\u064eب", "ب\u200cب", "كي", "ھے", "ب" * 501]
     folder = labelled(tmp_path / "scans", labels)
-    corpus = corpus_of("handwriting", {"data.language": language}, target=folder)
-    assert corpus.target.texts == ["لا", "آب", "ب\u064eب", "ب\u200cب", folded, "ھے"]
-    assert list(corpus.source.rows_by_text()) == corpus.target.texts
-    assert corpus.target.skipped == {"scan6.png": "its label is longer than 500 characters"}
+    training_data = training_data_of("handwriting", {"data.language": language}, target=folder)
+    assert training_data.target.texts == ["لا", "آب", "ب\u064eب", "ب\u200cب", folded, "ھے"]
+    assert list(training_data.source.rows_by_text()) == training_data.target.texts
+    assert training_data.target.skipped == {"scan6.png": "its label is longer than 500 characters"}
 
 
 def test_a_mark_in_the_label_is_in_the_image():
@@ -185,7 +185,7 @@ def test_faint_stains_and_hairlines_are_not_words(tmp_path):
 
 def test_data_too_large_for_memory_is_refused_before_it_is_drawn():
     with pytest.raises(GlyphforgeError, match=r"317,000 images .* over the limit of 16 GB"):
-        corpus_of("ligature", {"data.size": 256, "data.target.samples": 1000})
+        training_data_of("ligature", {"data.size": 256, "data.target.samples": 1000})
 
 
 @pytest.mark.parametrize("limit", ["MAX_IMAGES", "MAX_DATASET_BYTES"])
@@ -193,4 +193,4 @@ def test_a_folder_or_font_past_a_limit_is_refused(glyph_folder, monkeypatch, lim
     monkeypatch.setattr(limits, limit, 10)
     for target in (glyph_folder, "bundled:kai"):
         with pytest.raises(GlyphforgeError, match=r"over the limit.*Use fewer"):
-            corpus_of(target=target)
+            training_data_of(target=target)

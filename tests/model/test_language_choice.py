@@ -36,8 +36,8 @@ def test_only_urdu_is_folded(text, language):
 def test_every_ligature_recipe_follows_its_data(recipe, tmp_path):
     def loaded(labels, name, **settings):
         folder = write_words(tmp_path / name, labels)
-        corpus = load_training_data(load_recipe(recipe, target=folder, settings=settings))
-        return corpus.recipe.data.language, list(corpus.target.rows_by_text())
+        training_data = load_training_data(load_recipe(recipe, target=folder, settings=settings))
+        return training_data.recipe.data.language, list(training_data.target.rows_by_text())
 
     assert loaded(ARABIC, "arabic") == ("", ARABIC)
     assert loaded(URDU, "urdu") == ("ur", ["کے", "میں", "ہے", "کا"])

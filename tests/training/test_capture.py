@@ -21,7 +21,7 @@ from glyphforge.training import trainer as trainer_module
 from glyphforge.training.cuda_graph.capture import WARM_UPS, Capture
 from glyphforge.training.cuda_graph.graph import CudaGraph
 from glyphforge.training.cuda_graph.hazards import Watcher
-from glyphforge.training.summary import describe_paths
+from glyphforge.training.summary import describe_setup
 from glyphforge.training.trainer import Trainer
 
 CPU = torch.device("cpu")
@@ -146,11 +146,11 @@ class Extra(Loss):
 def test_replayed_steps_are_the_launched_steps(name):
     noisy = Extra(term=lambda fake: (fake * torch.randn_like(fake)).mean())
     trainer = taped(make_trainer(name, loss=noisy, **{"training.steps": STEPS}))
-    assert f"CUDA graph: after {WARM_UPS} steps." in describe_paths(trainer)
+    assert f"CUDA graph: after {WARM_UPS} steps." in describe_setup(trainer)
     expected = train(make_trainer(name, loss=noisy, **{"training.steps": STEPS}))
     assert_identical(train(trainer), expected)
     assert trainer.capture.graph.replays == STEPS - WARM_UPS
-    assert "CUDA graph: yes." in describe_paths(trainer)
+    assert "CUDA graph: yes." in describe_setup(trainer)
 
 
 def tiny_run(out, target, steps, device="cpu"):
@@ -218,7 +218,7 @@ def test_an_undeclared_hazard_trains_on_with_a_note(capturing, caplog, loss, cau
     assert terms[-1]["generator/mine"].isfinite() and not trainer.capture.replaying
     (note,) = caplog.messages
     assert re.search(f"without a CUDA graph.*{cause}", note)
-    assert re.search(f"CUDA graph: no, as .*{cause}", describe_paths(trainer))
+    assert re.search(f"CUDA graph: no, as .*{cause}", describe_setup(trainer))
 
 
 def test_a_tensor_left_on_the_host_is_a_hazard():
@@ -251,7 +251,7 @@ class Declared(Extra):
 def test_a_declaration_is_honoured_while_its_loss_is_on(capturing, caplog, weight, said):
     trainer = capturing(Declared(weight=weight))
     train(trainer, WARM_UPS + 1)
-    assert f"CUDA graph: {said}." in describe_paths(trainer)
+    assert f"CUDA graph: {said}." in describe_setup(trainer)
     assert not caplog.messages
 
 
@@ -334,7 +334,7 @@ def test_the_wgan_gp_recipes_take_the_explicit_path_to_autograds_gradients(name,
             weight.data.normal_(0, 0.2)  # Some start at zero, which would hide their terms.
         trainer.step()
         state = trainer.optimizers["discriminator"].state()
-        return describe_paths(trainer), [v for k, v in state.items() if k.endswith("exp_avg")]
+        return describe_setup(trainer), [v for k, v in state.items() if k.endswith("exp_avg")]
 
     with mock.patch.object(
         Schedule, "push_tangent", autospec=True, side_effect=Schedule.push_tangent

@@ -103,7 +103,7 @@ class BenchCase:
 class Case:
     name: str
     size: Size
-    contest: Callable[[], BenchCase]
+    build: Callable[[], BenchCase]
 
     def __str__(self) -> str:
         return f"{self.name}/{self.size}"

@@ -7,8 +7,8 @@ import torch
 
 from glyphforge.apps.bench import ops
 from glyphforge.apps.bench.case import BenchCase, Case
-from glyphforge.apps.bench.penalties import penalty_contest
-from glyphforge.apps.bench.steps import strokegan_contest, wgan_gp_contest
+from glyphforge.apps.bench.penalties import penalty_case
+from glyphforge.apps.bench.steps import strokegan_case, wgan_gp_case
 
 # The paper's recipes at sizes that train on a laptop.
 SMALL_STROKEGAN = {
@@ -42,24 +42,22 @@ def cases(device: torch.device) -> list[Case]:
     gpu = device.type == "cuda"
     batch = 16 if gpu else 2
     large = Case(
-        "strokegan-step-batch-64", "paper", partial(strokegan_contest, {"training.batch_size": 64})
+        "strokegan-step-batch-64", "paper", partial(strokegan_case, {"training.batch_size": 64})
     )
     blocks = (8, 64, 16, 16), (batch, 256, 32, 32)
     # The critic's images, and its first layer's output for interpolates, reals and fakes together.
     images, maps = ((8, 1, 64, 64), (16, 1, 64, 64)), ((24, 8, 64, 64), (48, 32, 64, 64))
     critics = (8, 8), (16, 32)
     return [
-        *_sized(
-            "strokegan-step", strokegan_contest, SMALL_STROKEGAN, {"training.batch_size": batch}
-        ),
+        *_sized("strokegan-step", strokegan_case, SMALL_STROKEGAN, {"training.batch_size": batch}),
         *([large] if gpu else []),
-        *_sized("wgan-gp-iteration", wgan_gp_contest, SMALL_WGAN_GP, {}),
-        *_sized("gradient-penalty", penalty_contest, *critics),
-        *_sized("residual-instance-norm", partial(ops.residual_contest, "instance"), *blocks),
-        *_sized("residual-batch-norm", partial(ops.residual_contest, "batch"), *blocks),
-        *_sized("stack-inputs", ops.stack_contest, *images),
-        *_sized("bias-leaky-relu", ops.bias_contest, *maps),
-        *_sized("mask", partial(ops.mask_contest, False), *maps),
-        *_sized("mask-with-bias-grad", partial(ops.mask_contest, True), *maps),
-        *_sized("norms-and-tangent", ops.tangent_contest, *images),
+        *_sized("wgan-gp-iteration", wgan_gp_case, SMALL_WGAN_GP, {}),
+        *_sized("gradient-penalty", penalty_case, *critics),
+        *_sized("residual-instance-norm", partial(ops.residual_case, "instance"), *blocks),
+        *_sized("residual-batch-norm", partial(ops.residual_case, "batch"), *blocks),
+        *_sized("stack-inputs", ops.stack_case, *images),
+        *_sized("bias-leaky-relu", ops.bias_case, *maps),
+        *_sized("mask", partial(ops.mask_case, False), *maps),
+        *_sized("mask-with-bias-grad", partial(ops.mask_case, True), *maps),
+        *_sized("norms-and-tangent", ops.tangent_case, *images),
     ]

@@ -28,7 +28,7 @@ def _reflected(x: Tensor) -> Tensor:
     return F.pad(x, (1, 1, 1, 1), "reflect")
 
 
-def residual_contest(kind: Literal["batch", "instance"], shape: Shape) -> BenchCase:
+def residual_case(kind: Literal["batch", "instance"], shape: Shape) -> BenchCase:
     """All of a residual block but its two convolutions, forward and backward."""
     padded = (*shape[:2], shape[2] + 2, shape[3] + 2)
 
@@ -80,7 +80,7 @@ def _pointwise(ours: Op, plain: Op, shapes: list[tuple[int, ...]], moved: int) -
     )
 
 
-def stack_contest(shape: Shape) -> BenchCase:
+def stack_case(shape: Shape) -> BenchCase:
     def ours(real: Tensor, fake: Tensor, mix: Tensor, out: Tensor) -> tuple[Tensor, ...]:
         critic_ops.stack_inputs(real, fake, mix, out)
         return (out,)
@@ -92,7 +92,7 @@ def stack_contest(shape: Shape) -> BenchCase:
     return _pointwise(ours, plain, shapes, 5 * math.prod(shape))
 
 
-def bias_contest(shape: Shape) -> BenchCase:
+def bias_case(shape: Shape) -> BenchCase:
     def ours(x: Tensor, bias: Tensor, out: Tensor) -> tuple[Tensor, ...]:
         critic_ops.bias_leaky_relu(x, bias.flatten(), _SLOPE, out)
         return (out,)
@@ -103,7 +103,7 @@ def bias_contest(shape: Shape) -> BenchCase:
     return _pointwise(ours, plain, [shape, (1, shape[1], 1, 1), shape], 2 * math.prod(shape))
 
 
-def mask_contest(with_bias_grad: bool, shape: Shape) -> BenchCase:
+def mask_case(with_bias_grad: bool, shape: Shape) -> BenchCase:
     def ours(x: Tensor, activation: Tensor, out: Tensor) -> tuple[Tensor, ...]:
         if with_bias_grad:
             return out, critic_ops.mask_with_bias_grad(x, activation, _SLOPE, out)
@@ -117,7 +117,7 @@ def mask_contest(with_bias_grad: bool, shape: Shape) -> BenchCase:
     return _pointwise(ours, plain, [shape] * 3, 3 * math.prod(shape))
 
 
-def tangent_contest(shape: Shape) -> BenchCase:
+def tangent_case(shape: Shape) -> BenchCase:
     def plain(gradient: Tensor) -> tuple[Tensor, ...]:
         flat = gradient.flatten(1).float()
         norms = flat.norm(dim=1, keepdim=True)

@@ -53,7 +53,7 @@ def differentiated(
     return torch.no_grad()(style.function(traced))
 
 
-def penalty_contest(batch_and_width: tuple[int, int]) -> BenchCase:
+def penalty_case(batch_and_width: tuple[int, int]) -> BenchCase:
     """The critic's gradients: of the penalty and the distance, which the schedule takes as one."""
     batch, width = batch_and_width
 

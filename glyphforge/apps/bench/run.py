@@ -77,7 +77,7 @@ def benchmark(
 def _time(trial: Trial, compiled: bool, clock: meters.Clock) -> Timing:
     from torch._dynamo.exc import BackendCompilerFailed
 
-    for contender in contenders(trial.contest, compiled):
+    for contender in contenders(trial.bench_case, compiled):
         try:
             seconds = meters.seconds_a_call(trial.ready(contender), trial.device, clock)
         except BackendCompilerFailed as error:

@@ -75,12 +75,12 @@ def _like_ours(
     return from_first_step
 
 
-def strokegan_contest(settings: Settings) -> BenchCase:
+def strokegan_case(settings: Settings) -> BenchCase:
     recipe = "paper/strokegan", settings
     return BenchCase(ours=partial(_ours, *recipe), plain=_like_ours(*recipe, strokegan_step))
 
 
-def wgan_gp_contest(settings: Settings) -> BenchCase:
+def wgan_gp_case(settings: Settings) -> BenchCase:
     # The plain network has a filter for each letter, and no others.
     recipe = "paper/ligature-wgan-gp", {**settings, "encoders.letters.centred": False}
     return BenchCase(

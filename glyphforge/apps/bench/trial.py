@@ -46,10 +46,10 @@ class Timing:
         return facts | {f"{name}_ms": self.ms.get(name) for name in ("ours", "eager", "compiled")}
 
 
-def contenders(contest: BenchCase, compiled: bool) -> list[Contender]:
+def contenders(bench_case: BenchCase, compiled: bool) -> list[Contender]:
     if not compiled:
         return ["ours", "eager"]
-    return [name for name in CONTENDERS if name != "schedule" or contest.schedule]
+    return [name for name in CONTENDERS if name != "schedule" or bench_case.schedule]
 
 
 def _relative_error(tensors: list[Tensor], truths: list[Tensor]) -> float:
@@ -61,16 +61,16 @@ def _relative_error(tensors: list[Tensor], truths: list[Tensor]) -> float:
 
 class Trial:
     def __init__(self, case: Case, device: torch.device, precision: str = "auto") -> None:
-        self.case, self.device, self.contest = case, device, case.contest()
+        self.case, self.device, self.bench_case = case, device, case.build()
         self.tuned = Style(device, choose_precision(precision, device), tuned=True)
         ceiling: Literal["compute", "bandwidth"]
-        ceiling = "bandwidth" if self.contest.elements_moved else "compute"
+        ceiling = "bandwidth" if self.bench_case.elements_moved else "compute"
         self.timing = Timing(
             case.name, case.size, device.type, self.tuned.precision, {}, {}, {}, ceiling
         )
         self._counter = meters.FlopCounter()  # type: ignore[no-untyped-call]
-        self._truth = self.contest.plain(Style(device))()
-        stock = self._errors(self.contest.plain(self.tuned)())
+        self._truth = self.bench_case.plain(Style(device))()
+        stock = self._errors(self.bench_case.plain(self.tuned)())
         self._allowed = {group: _SLACK * error + _FLOOR for group, error in stock.items()}
 
     def _errors(self, results: Results) -> dict[str, float]:
@@ -78,10 +78,10 @@ class Trial:
 
     def _build(self, contender: Contender) -> Callable[[], Results]:
         if contender == "ours":
-            return self.contest.ours(self.tuned)
+            return self.bench_case.ours(self.tuned)
         if contender == "eager":
-            return self.contest.plain(Style(self.device))
-        builder = self.contest.schedule if contender == "schedule" else self.contest.plain
+            return self.bench_case.plain(Style(self.device))
+        builder = self.bench_case.schedule if contender == "schedule" else self.bench_case.plain
         assert builder
         torch.compiler.reset()  # or earlier cases count toward its limit on recompiling
         return builder(evolve(self.tuned, compiled=True))
@@ -114,7 +114,7 @@ class Trial:
         self.timing.ms[contender] = _rounded(1000 * seconds)
         if contender == "ours":
             dtype = self.tuned.dtype
-            if elements := self.contest.elements_moved:
+            if elements := self.bench_case.elements_moved:
                 least = elements * dtype.itemsize / meters.bandwidth_ceiling(self.device, clock)
             else:
                 least = self._counter.flops / meters.flops_ceiling(self.device, dtype, clock)

@@ -57,17 +57,17 @@ def _by_text(images: Images | None, most: int) -> dict[str, list[Ink]]:
 def report_page(
     evaluation: Evaluation, evidence: Evidence, logged: Sequence[Mapping[str, float]], paths: str
 ) -> str:
-    corpus = evidence.corpus
-    glyphs = corpus.recipe.data.unit.is_glyph
+    training_data = evidence.corpus
+    glyphs = training_data.recipe.data.unit.is_glyph
     generated = _by_text(evidence.generated, 1 if glyphs else 4)
     return render(
         "report.html",
-        name=corpus.recipe.name,
+        name=training_data.recipe.name,
         evaluation=evaluation,
         shown=shown,
         datasets={
-            side: (without_paths(corpus.names[side], corpus.recipe), len(images))
-            for side, images in corpus.sides.items()
+            side: (without_paths(training_data.names[side], training_data.recipe), len(images))
+            for side, images in training_data.sides.items()
         },
         paths=paths,
         curves=_loss_curves(logged) if logged else None,
@@ -76,5 +76,5 @@ def report_page(
         source=_by_text(evidence.source, 1),
         generated=generated,
         real=_by_text(evidence.real, 1 if glyphs else 3),
-        recipe=tomli_w.dumps(shareable_table(corpus.recipe)),
+        recipe=tomli_w.dumps(shareable_table(training_data.recipe)),
     )

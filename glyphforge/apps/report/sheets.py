@@ -25,14 +25,14 @@ def contact_sheet(rows: Sequence[Sequence[Ink | None]]) -> Ink:
     return np.hstack([np.vstack(list(stack)) for stack in stacks])
 
 
-def save_preview(model: Model, corpus: TrainingData, file: Path) -> None:
+def save_preview(model: Model, training_data: TrainingData, file: Path) -> None:
     """Source, generated and real images in rows, for a few held-out texts."""
-    real = corpus.held_out_target or corpus.target
-    source = corpus.held_out_source or corpus.source
+    real = training_data.held_out_target or training_data.target
+    source = training_data.held_out_source or training_data.source
     most = max(1, _SHEET_WIDTH // model.context.width)
     count = 1 if model.frame.unit.is_glyph else _SAMPLES
     # Of several typefaces one is shown, so that the real row is the generated row's truth.
-    style = next(iter(model.context.styles), None) if corpus.has_typefaces() else None
+    style = next(iter(model.context.styles), None) if training_data.has_typefaces() else None
     real = real.by_style().get(style, real) if style else real
     if source is None:
         results = model.draw(list(real.rows_by_text())[:most], count=count, style=style)
