@@ -12,15 +12,16 @@ from glyphforge.text.units import Unit
 
 @frozen
 class Encoded:
-    """An item's code, or the reason why it has none.
-
-    A learned encoder has no code before it trains, so for one of those this holds its tokens.
-    """
+    """An item's code, or the reason why it has none."""
 
     text: str
+    """The character, ligature or word."""
     code: list[float] | None
+    """Its code. A learned encoder has no code before it trains, so it gives its tokens here."""
     learned: bool = False
+    """Whether the encoder has weights."""
     reason: str | None = None
+    """Why there is no code."""
 
 
 def encode(encoder: str, text: str) -> list[Encoded]:

@@ -34,13 +34,16 @@ MAX_COUNT = 1_000_000
 
 @define
 class Generated:
-    """What `generate` did. `missed` maps each text or file that gave no image to the reason."""
+    """What `generate` did."""
 
     folder: Path
+    """The output folder."""
     written: int = 0
+    """How many images it holds."""
     missed: dict[str, str] = Factory(dict)
+    """The reason for each text or file that gave no image."""
     untrained: list[str] = Factory(list)
-    """Texts that were drawn by a model which knows only those it trained on."""
+    """Texts that may be wrong, because the model has no source and never trained on them."""
 
 
 def _source_images(model: Model, path: str | Path, encoding: str | None) -> Images:

@@ -37,22 +37,33 @@ class Inspection:
     """A dataset as training would see it."""
 
     name: str
+    """What messages call the data."""
     dataset: str
+    """The name of the dataset component that reads it."""
     unit: Unit
+    """What one image shows."""
     images: int
+    """How many images can be used."""
     texts: int
+    """How many distinct texts they show."""
     coverage: dict[str, tuple[int, int]]
     """By charset: how many of its texts are there, and how many it holds."""
     writers: dict[str, int]
-    """How many images each has."""
+    """How many images each writer has."""
     skipped: dict[str, str]
+    """The reason for each text or file that was left out."""
     charset: str | None = None
-    """Of a font: what was drawn. None means all its letters."""
+    """For a font, the charset that was drawn. None means all its letters."""
     faces: list[str] = Factory(list)
+    """For a font, the names of its faces."""
     face: int | None = None
+    """The number of the face that was read."""
     instances: list[str] = Factory(list)
+    """For a variable font, its named instances."""
     instance: str | None = None
+    """The instance that was read."""
     sheet: str | None = None
+    """The contact sheet's file, if one was written."""
 
 
 def _sheet(images: Images, frame: Frame, captioned: bool) -> Ink:

@@ -37,11 +37,14 @@ from glyphforge.training.trainer import Trainer
 
 @frozen
 class Run:
-    """A finished run. Under `torchrun`, only rank 0 has its metrics."""
+    """A finished run."""
 
     folder: Path
+    """The run's folder."""
     steps: int
+    """How many steps it has trained."""
     metrics: dict[str, float | None]
+    """Its final scores. None means not judged. Under `torchrun`, only rank 0 has them."""
 
 
 @public_function

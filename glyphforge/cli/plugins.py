@@ -1,6 +1,5 @@
 """`glyphforge plugins`."""
 
-import json
 from typing import Annotated
 
 from attrs import asdict
@@ -33,10 +32,7 @@ def _describe(entries: list[Installed], as_json: bool) -> None:
         component = entry.component
         table = Table("option", "default", "takes", "meaning", box=None, pad_edge=False)
         for option in options:
-            default = "unset" if option.default is None else json.dumps(option.default)
-            table.add_row(
-                option.name, "required" if option.required else default, option.type, option.help
-            )
+            table.add_row(option.name, option.shown_default, option.takes, option.help)
         title = f"{component.kind} {component.name} ({entry.distribution}): {component.summary}"
         stdout.print(title, table if options else "It has no options.", "", sep="\n")
 
@@ -45,7 +41,7 @@ def plugins(
     name: Annotated[str | None, Argument(help="A component whose options to show.")] = None,
     as_json: Json = False,
 ) -> None:
-    """List the installed components, or show one's options and defaults."""
+    """List the installed components, or show one's options with their defaults and ranges."""
     registry = glyphforge.plugins()
     for line in registry.broken:
         log.warning("%s", line)

@@ -15,15 +15,19 @@ Ink = NDArray[np.uint8]
 
 @frozen
 class Placement:
-    """A scaling about the image's middle, then a shift right and down in shares of its side."""
+    """Where a source is moved to: it is scaled about the image's middle, and then shifted."""
 
     scale_x: float = 1.0
+    """The factor on the width."""
     scale_y: float = 1.0
+    """The factor on the height."""
     shift_x: float = 0.0
+    """The shift to the right, as a share of the width."""
     shift_y: float = 0.0
+    """The shift downwards, as a share of the height."""
 
     def resample(self, ink: Ink, *, grow: bool = False) -> Ink:
-        """Move an image, widening it too with `grow`. Fonts draw in place, which is sharper."""
+        """Move an image. With `grow`, its width changes with `scale_x`."""
         if self == Placement():
             return ink
         height, width = ink.shape
@@ -45,16 +49,22 @@ def _as_unit(name: str) -> Unit:
 
 @frozen
 class Frame:
-    """What a dataset must give: squares of `size`, or for words that height at natural width."""
+    """The form in which a dataset must give its images."""
 
     unit: Unit = field(converter=_as_unit)
+    """What one image shows. Characters and ligatures are squares. Words have their natural
+    width."""
     size: int
+    """The height of every image, in pixels."""
     language: str = ""
+    """A language tag for shaping, such as `ur`, or empty."""
     placement: Placement = Placement()
+    """How a source should be moved. A dataset may ignore it, and glyphforge then does that."""
 
     @property
     def margin(self) -> int:
-        """Paper kept around a ligature or word, so that a generator can move its strokes."""
+        """The pixels of paper around a ligature or word, into which a generator may move
+        strokes."""
         return self.size // 8
 
     def pixels_for(self, texts: Sequence[str]) -> int:

@@ -14,11 +14,14 @@ from glyphforge.core.frames import Ink
 
 @define
 class Images:
-    """Framed images. A text or style is None where there is no label."""
+    """Framed images with their labels. `len()` counts them, and `+` joins two sets."""
 
     inks: list[Ink] = Factory(list)
+    """The images, each a `uint8` array `(height, width)` with 0 for paper and 255 for ink."""
     texts: list[str | None] = Factory(list)
+    """What each image shows, or None where it has no label."""
     styles: list[str | None] = Factory(list)
+    """Each image's writer or font, or None."""
     skipped: dict[str, str] = Factory(dict)
     """What was left out (a text or a file name), and why."""
 
@@ -29,17 +32,20 @@ class Images:
         return Images(self.inks + other.inks, self.texts + other.texts, self.styles + other.styles)
 
     def add(self, ink: Ink, text: str | None, style: str | None = None) -> None:
+        """Append one image with its labels."""
         self.inks.append(ink)
         self.texts.append(text)
         self.styles.append(style)
 
     def select(self, rows: Iterable[int]) -> "Images":
+        """The images at these indices, in this order."""
         chosen = Images(skipped=self.skipped)
         for row in rows:
             chosen.add(self.inks[row], self.texts[row], self.styles[row])
         return chosen
 
     def with_inks(self, inks: Iterable[Ink]) -> "Images":
+        """The same labels with other images."""
         return evolve(self, inks=list(inks))
 
     def rows_by_text(self) -> dict[str, list[int]]:
@@ -51,13 +57,14 @@ class Images:
         return rows
 
     def by_style(self) -> dict[str | None, "Images"]:
+        """The images of each style."""
         groups: dict[str | None, Images] = {}
         for ink, text, style in zip(self.inks, self.texts, self.styles, strict=True):
             groups.setdefault(style, Images()).add(ink, text, style)
         return groups
 
     def first_of(self, texts: Sequence[str]) -> "Images":
-        """One image for each of the texts that has one."""
+        """The first image of each text, in order. The texts that have none are in `skipped`."""
         rows = self.rows_by_text()
         found = self.select(rows[text][0] for text in texts if text in rows)
         found.skipped = {text: "there is no image of it" for text in texts if text not in rows}
@@ -75,17 +82,18 @@ def fingerprint(sets: Iterable[Images]) -> str:
 
 
 def to_image(ink: Tensor, channels: int = 1) -> Tensor:
-    """Stored ink as networks take it: channels-last, with -1 for paper and +1 for ink."""
+    """Turn stored ink `(n, height, width)` into a network's input, with -1 for paper and +1 for
+    ink."""
     pixels = repeat(ink.float() / 127.5 - 1, "n h w -> n h w c", c=channels)
     return pixels.contiguous().permute(0, 3, 1, 2)
 
 
 def to_ink(image: Tensor) -> Ink:
-    """A network's output as stored ink."""
+    """Turn a network's output into stored ink `(n, height, width)`."""
     grey = image.float().mean(dim=1).clamp(-1, 1)
     return ((grey + 1) * 127.5).round().to("cpu", torch.uint8).numpy()
 
 
 def coverage(image: Tensor) -> Tensor:
-    """How much of each pixel is inked, from 0 to 1."""
+    """How much of each pixel is inked, from 0 to 1, for an image from -1 to 1."""
     return (image + 1) / 2

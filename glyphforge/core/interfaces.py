@@ -41,6 +41,7 @@ Need = Literal["source", "reverse", "pairs", "text", "features"]
 generator that `has_features`."""
 
 Player = Literal["generator", "discriminator"]
+"""The side of the GAN that an update trains."""
 
 PADDING = -1
 """The token that fills a row after its text, and the whole row of a text that has no code."""
@@ -100,12 +101,13 @@ class Output:
 
 @frozen(kw_only=True)
 class Options:
-    """What all kinds share."""
+    """The base of every kind of component."""
 
     needs: ClassVar[tuple[Need, ...]] = ()
     """What the recipe must supply. A recipe that does not is refused with the reason."""
     capturable: ClassVar[bool] = True
-    """False for code that waits for the device or branches on data, which a CUDA graph cannot."""
+    """Set it to false if the code waits for the device or branches on data. A run on a GPU then
+    goes without a CUDA graph."""
 
     def check(self, context: Context) -> None:
         """Raise `GlyphforgeError` if these options cannot work at the context's image size."""
@@ -143,7 +145,8 @@ class ImageSource(ABC):
 
 @frozen(kw_only=True)
 class Dataset(Options, ABC):
-    """Gives images with their text and style. Name the option for its file or folder `path`."""
+    """Gives images with their text and style. If it reads a file or folder, name that option
+    `path`."""
 
     @classmethod
     def accepts(cls, path: Path, unit: Unit) -> bool:
@@ -197,7 +200,8 @@ class Generator(Options, ABC):
     """Makes an image from a source image, a code, a style and noise."""
 
     reverse: Literal["separate", "shared", "none"] = "none"
-    """What translates from the target back to the source: a second generator, this one, or none."""
+    """What translates from the target back to the source: a second generator (`separate`), this one
+    (`shared`), or nothing."""
     encoder: EncoderName | None = None
     """The encoder whose code the generator is given."""
 

@@ -23,6 +23,7 @@ Kind = Literal[
     "metric",
     "format",
 ]
+"""The kinds of component."""
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 hookimpl = pluggy.HookimplMarker(GROUP)
@@ -31,12 +32,16 @@ hookimpl = pluggy.HookimplMarker(GROUP)
 
 @frozen(kw_only=True)
 class Component:
-    """A lazy pointer to a component's class. `target` is `"module:Class"`."""
+    """Tells glyphforge where a component's class is, without importing it."""
 
     kind: Kind = field(validator=validators.in_(KINDS))
+    """Which kind of component it is."""
     name: str = field(validator=validators.matches_re(r"[^:\s]+"))
+    """What a recipe writes after `use =`. It has no colon or space."""
     target: str = field(validator=validators.matches_re(r"[\w.]+:\w+"))
+    """The class, as `"module:Class"`."""
     summary: str = ""
+    """One line for `glyphforge plugins`."""
 
     def load(self) -> type:
         """Import the class."""
@@ -66,8 +71,11 @@ class Installed:
     """A component and the distribution that brought it."""
 
     component: Component
+    """Its kind, name and class."""
     distribution: str
+    """The name of the installed package."""
     version: str
+    """That package's version."""
 
     @property
     def is_built_in(self) -> bool:
@@ -79,12 +87,14 @@ class Registry:
     """Every installed component, and one line for each plugin that failed to load."""
 
     installed: list[Installed] = Factory(list)
+    """Every installed component."""
     broken: list[str] = Factory(list)
+    """One line for each plugin that failed to load."""
     command_hooks: dict[str, Callable[..., object]] = Factory(dict)
     """By plugin, its `glyphforge_commands`."""
 
     def find(self, kind: Kind, name: str) -> Installed:
-        """The one component of this kind and name."""
+        """The one component of this kind and name. None or several raise `GlyphforgeError`."""
         of_kind = [entry for entry in self.installed if entry.component.kind == kind]
         found = [entry for entry in of_kind if entry.component.name == name]
         if not found:
@@ -138,7 +148,10 @@ def _components_of(hooks: pluggy.HookRelay) -> list[Component]:
 
 @cache
 def plugins() -> Registry:
-    """Load the entry-point group `glyphforge`. A broken plugin does not stop the rest."""
+    """Every installed component, from the entry-point group `glyphforge`.
+
+    A broken plugin does not stop the rest.
+    """
     registry = Registry()
     for point in sorted(entry_points(group=GROUP), key=lambda point: point.value):
         name, version = (point.dist.name, point.dist.version) if point.dist else (point.name, "")

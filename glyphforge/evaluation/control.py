@@ -25,7 +25,7 @@ def _grown(fine: Ink, diagonal: bool) -> Ink:
 
 
 def at_every_weight(ink: Ink) -> list[Ink]:
-    """The image at each of `WEIGHTS`."""
+    """The image at a range of stroke weights, from thinner to bolder, as the control tries them."""
     height, width = ink.shape
     factor = max(1, round(_FINE * 64 / max(height, 64)))
     smooth = Image.fromarray(ink).resize(

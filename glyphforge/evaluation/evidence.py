@@ -18,7 +18,28 @@ def _ink_share(images: Images) -> float:
 
 
 class Evidence(Memo):
-    """The rows of a comparison. A judge may train on `other_real`, and never on `real`."""
+    """What a metric may compare its images with.
+
+    A metric that trains a judge may train it on `other_real`, and never on `real`.
+    """
+
+    corpus: TrainingData
+    """The run's recipe and training data."""
+    generated: Images
+    """The model's images."""
+    real: Images
+    """The target's own images of the same texts."""
+    other_real: Images
+    """Real images that are not scored."""
+    source: Images | None
+    """The source's images of the same texts, if there is a source."""
+    seed: int
+    """The seed for anything random in a metric."""
+    device: torch.device
+    """Where a judge should run."""
+    shared: Memo
+    """Keep a judge here, with `shared.cached(key, compute)`. Runs on the same data share it, so
+    nothing in it may depend on `generated`."""
 
     def __init__(
         self,
@@ -35,7 +56,6 @@ class Evidence(Memo):
         self.real, self.other_real, self.source = real, other_real, source
         self.seed, self.device = seed, device or torch.device("cpu")
         self.shared = Memo()
-        """For judges, and all else that owes nothing to `generated`. Runs on one data share it."""
 
     def with_truth(self, images: Images) -> tuple[list[Ink], list[Ink]]:
         """The images that have a real one of the same text, and those real ones.
@@ -77,5 +97,6 @@ class Evidence(Memo):
         )
 
     def rows(self) -> dict[str, Images]:
+        """The sets of images that each metric scores: `generated`, `real` and `control`."""
         rows = {"generated": self.generated, "real": self.real, "control": self.control}
         return {name: images for name, images in rows.items() if images}

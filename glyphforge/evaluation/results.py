@@ -24,9 +24,11 @@ class OverSeeds:
     """Each metric over runs that differ in their seed alone."""
 
     seeds: list[int]
+    """The training seeds of the runs."""
     mean: dict[str, float | None]
+    """The mean of each metric."""
     spread: dict[str, float | None]
-    """The sample standard deviation."""
+    """The sample standard deviation of each metric."""
 
 
 @define
@@ -34,30 +36,41 @@ class Evaluation:
     """Each metric for the model, the real target and the control. None means not judged."""
 
     run: Path
+    """The run, or the folder of images, that was scored."""
     step: int | None
-    """None for a folder of images."""
+    """How many steps the model has trained. None for a folder of images."""
     texts: int
+    """How many distinct texts were scored."""
     held_out: bool
+    """Whether those texts were kept out of training."""
     rows: dict[str, dict[str, float | None]] = Factory(dict)
+    """The scores by row (`generated`, `real` or `control`), and then by metric."""
     notes: list[str] = Factory(list)
+    """Warnings, and the reason for each metric that was not judged."""
     methods: dict[str, dict[str, dict[str, Any]]] = Factory(dict)
     """By row and metric: the weights, sample count, seed and so on behind each score."""
     target: str = ""
+    """The name of the real data."""
     data: str = ""
-    """Equal for evaluations against the same real images."""
+    """A hash that is equal for evaluations against the same real images."""
     training_seed: int | None = None
+    """The seed that the run trained with. None for a folder of images."""
     over_seeds: OverSeeds | None = None
+    """The mean and spread, if runs with other seeds were scored together with this one."""
 
     @property
     def metrics(self) -> dict[str, float | None]:
+        """The scores of the generated images, by metric."""
         return self.rows.get("generated", {})
 
     @property
     def scope(self) -> str:
+        """What was scored, in words such as "376 held-out texts"."""
         kind = "held-out " if self.held_out else "" if self.step is None else "trained "
         return counted(self.texts, f"{kind}text")
 
     def as_json(self) -> dict[str, Any]:
+        """The object that `evaluate --json` prints."""
         references = {name: row for name, row in self.rows.items() if name != "generated"}
         facts = {"step": self.step, "texts": self.texts, "held_out": self.held_out}
         head = {"run": str(self.run), "metrics": self.metrics}
@@ -72,6 +85,7 @@ class Evaluation:
         }
 
     def log(self) -> None:
+        """Write the scores and the notes to glyphforge's logger."""
         for name, value in self.metrics.items():
             others = [f"{row} {shown(self.rows[row][name])}" for row in list(self.rows)[1:]]
             log.info("%s: %s (%s)", name, shown(value), ", ".join(others))

@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from attrs import evolve, frozen
 
-from glyphforge.core.frames import Ink
+from glyphforge.core.frames import Frame, Ink
 from glyphforge.core.images import Images
-from glyphforge.core.interfaces import ImageSource
+from glyphforge.core.interfaces import Context, ImageSource
 from glyphforge.core.recipe.schema import Recipe
 from glyphforge.model.header import Header
 from glyphforge.model.inference import Job, run_jobs
@@ -31,14 +31,30 @@ class Drawn:
     """One generated image, or the reason why there is none."""
 
     text: str | None
+    """What it shows. None for a translated image that has no label."""
     ink: Ink | None
+    """The image, with 0 for paper and 255 for ink. None if it could not be drawn."""
     style: str | None = None
+    """The writer or font that it imitates, if the model has any."""
     reason: str | None = None
+    """Why it could not be drawn."""
     source: Ink | None = None
+    """The source image that it was made from, if there is one."""
 
 
 class Model:
-    """A generator with what it needs to draw any text that it can."""
+    """A trained generator, ready to draw. `load_model` gives one."""
+
+    recipe: Recipe
+    """The recipe that it trained with."""
+    context: Context
+    """Its sizes, alphabet and styles."""
+    frame: Frame
+    """The frame of its source images, with the fitted placement."""
+    device: torch.device
+    """Where it runs."""
+    trained_texts: frozenset[str] | None
+    """The texts that it knows, if it has no source. A model with a source has None."""
 
     def __init__(
         self,
@@ -51,10 +67,11 @@ class Model:
         self.context = recipe.context(header.alphabet, header.styles)
         self.frame = recipe.data.frame(header.placement)
         trained = header.trained_texts
-        self.trained_texts: frozenset[str] | None = None if trained is None else frozenset(trained)
+        self.trained_texts = None if trained is None else frozenset(trained)
 
     @cached_property
     def source(self) -> ImageSource | None:
+        """The opened source dataset, or None if it draws from text alone."""
         if not self.recipe.source:
             return None
         try:
@@ -69,7 +86,8 @@ class Model:
         return self.source is not None and self.source.varies
 
     def items(self, text: str, lines: bool = False) -> list[str]:
-        """A text's characters, or for other models its words or lines, in their one spelling."""
+        """Split a text into normalised characters. Models of other units split it into words or
+        lines."""
         data = self.recipe.data
         if lines and not data.unit.has_natural_width:
             raise GlyphforgeError(
@@ -187,6 +205,7 @@ class Model:
             yield from (evolve(drawn, ink=next(inks)) if job else drawn for drawn, job in chunk)
 
     def style_index(self, style: str | None) -> int | None:
+        """A style's index in `context.styles`. An unknown style raises `GlyphforgeError`."""
         styles = self.context.styles
         if style is not None and style not in styles:
             raise GlyphforgeError(f"The model has no style {style!r}. {choices(style, styles)}")

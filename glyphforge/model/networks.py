@@ -14,6 +14,7 @@ from glyphforge.model.modules import Named, probing, row_shape
 from glyphforge.support.errors import UnsupportedText
 
 Direction = Literal["forward", "reverse"]
+"""`"forward"` is from the source to the target, and `"reverse"` is the way back."""
 
 
 def pad_tokens(rows: Sequence[Sequence[int]], least: int = 1) -> Tensor:

@@ -40,17 +40,24 @@ def _without(images: Images, texts: Collection[str]) -> Images:
 
 @frozen(kw_only=True)
 class TrainingData:
-    """Training images, and apart from them the held-out ones."""
+    """A recipe's images, split into those for training and those held out."""
 
     recipe: Recipe
-    """With its language and its datasets' automatic choices pinned."""
+    """The recipe, with its language and its datasets' automatic choices filled in."""
     names: dict[str, str]
+    """What messages call the `"source"` and the `"target"`."""
     source: Images | None
+    """The source's training images, if there is a source."""
     target: Images
+    """The target's training images."""
     held_out: list[str]
+    """The texts that are never trained on."""
     held_out_source: Images | None
+    """The source's images of those texts."""
     held_out_target: Images
+    """The target's images of those texts."""
     placement: Placement
+    """How the source was moved to fit the target."""
     moves_source: bool = False
     """Whether the source ignores the placement, so that its images are moved afterwards."""
 

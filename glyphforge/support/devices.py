@@ -28,7 +28,7 @@ def choose_device(name: str = "auto") -> torch.device:
 
 
 def choose_precision(setting: str, device: torch.device) -> str:
-    """Without instructions for it, bf16 is slower than float32."""
+    """Turn `"auto"` into `"bf16"` where the device has instructions for it, else `"float32"`."""
     if setting != "auto":
         return setting
     if device.type == "cuda":

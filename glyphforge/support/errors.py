@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Collection, Iterable
 
 NEEDS_EVAL_EXTRA = 'it needs the eval extra: pip install ".[eval]" in the checkout'
-"""A reason for `NotJudged`."""
+"""A reason to give `NotJudged` when a package of the `eval` extra is missing."""
 
 
 class GlyphforgeError(Exception):

@@ -7,6 +7,8 @@ T = TypeVar("T")
 
 
 class Memo:
+    """Holds values that are computed once."""
+
     def __init__(self) -> None:
         self._cache: dict[Hashable, Any] = {}
 

@@ -38,7 +38,10 @@ def _staged(p: Pass, on_real: Mapping[str, Tensor], on_fake: Mapping[str, Tensor
 
 
 class Workbench:
-    """A recipe's data and untrained networks on the CPU. It takes the arguments of `run`."""
+    """A recipe's data and untrained networks on the CPU, on which to try a loss.
+
+    The arguments mean the same as those of `run`.
+    """
 
     context: Context
     """What a loss of this recipe is built with."""

@@ -39,10 +39,11 @@ def charset(name: str) -> list[str]:
 
 
 def charset_holding(texts: Collection[str]) -> str:
-    """The first charset that holds over half of the texts, or none."""
+    """The name of the first charset that holds over half of the texts, or an empty string."""
     holding = (name for name in CHARSETS if len(set(texts) - set(charset(name))) < len(texts) / 2)
     return next(holding, "")
 
 
 def is_hanzi(text: str) -> bool:
+    """Whether the text is one Chinese character."""
     return len(text) == 1 and ("\u3400" <= text <= "\u9fff" or text >= "\U00020000")

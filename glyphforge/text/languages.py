@@ -32,7 +32,10 @@ def writes_urdu_digits(language: str) -> bool:
 
 
 def looks_urdu(texts: Iterable[str]) -> bool:
-    """Pashto, Sindhi and Uyghur use some of Urdu's letters, but more of their own."""
+    """Whether the texts are in Urdu, to judge by their letters.
+
+    Pashto, Sindhi and Uyghur use some of Urdu's letters, but more of their own.
+    """
     letters = _LETTER.findall("".join(texts))
     urdu = sum(letter in URDU_LETTERS for letter in letters)
     foreign = sum(not _ARABIC_OR_PERSIAN.match(letter) for letter in letters) - urdu

@@ -3,13 +3,14 @@
 from functools import cache
 from importlib.resources import files
 
-# In the order of the paper's Figure 2, which is the order of a stroke code's bits.
 STROKES = (
     *("横", "提", "竖", "竖钩", "撇", "点", "捺", "横钩"),
     *("横撇", "横折", "横折钩", "横折提", "横折折", "横折弯", "横折弯钩", "横斜钩"),
     *("横折折撇", "横折折折", "横折折折钩", "横撇弯钩", "竖提", "竖弯", "竖弯钩", "竖折"),
     *("竖折折", "竖折折钩", "竖折撇", "撇折", "撇点", "弯钩", "斜钩", "卧钩"),
 )
+"""The names of the 32 stroke types, in the order of a stroke code's bits and of the paper's Figure
+2."""
 
 
 @cache
@@ -22,5 +23,5 @@ def stroke_sequences() -> dict[str, tuple[int, ...]]:
 
 
 def stroke_names(character: str) -> list[str]:
-    """Its strokes in writing order, or none if they are unknown."""
+    """A character's strokes in writing order, or an empty list if they are unknown."""
     return [STROKES[index] for index in stroke_sequences().get(character, ())]

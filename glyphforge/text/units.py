@@ -11,8 +11,11 @@ class Unit(StrEnum):
     """What one image shows. Each member is equal to its name in lower case, as recipes spell it."""
 
     CHARACTER = "character"
+    """One character, such as a hanzi."""
     LIGATURE = "ligature"
+    """One run of joined Arabic-script letters."""
     WORD = "word"
+    """A word or a line."""
 
     @property
     def is_glyph(self) -> bool:
@@ -25,7 +28,7 @@ class Unit(StrEnum):
         return self is Unit.WORD
 
     def items_of(self, text: str, language: str = "") -> list[str]:
-        """The characters, ligatures or words of a text, in their one spelling."""
+        """Split a text into normalised characters, ligatures or words."""
         items = split_items(text, "character" if self.is_glyph else "word", language)
         return ligatures(" ".join(items)) if self is Unit.LIGATURE else items
 

@@ -19,8 +19,10 @@ class Patch(Discriminator):
     channels: int = field(default=64, validator=between(1, 512))
     """Channels of the first layer. Each layer doubles them and halves the image."""
     layers: int = field(default=3, validator=between(1, 8))
+    """How many convolutions it has. Each halves the image."""
     norm: Literal["batch", "instance", "spectral", "none"] = "instance"
-    """Instance norm skips the first layer, where it would hide how dark the ink is."""
+    """The normalisation. Instance norm skips the first layer, where it would hide how dark the ink
+    is."""
 
     def check(self, context: Context) -> None:
         least = 2 ** (self.layers + 1)
@@ -62,7 +64,7 @@ class LigatureCritic(Discriminator):
     channels: int = field(default=32, validator=between(1, 128))
     """Channels of the first layer."""
     norm: Literal["batch", "none"] = "none"
-    """Batch norm ties samples together, which a gradient penalty forbids."""
+    """The normalisation. Use none with a gradient penalty, since batch norm mixes the samples."""
 
     def build(self, context: Context) -> nn.Module:
         layers: list[nn.Module] = []

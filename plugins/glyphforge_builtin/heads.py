@@ -28,6 +28,7 @@ class PatchHead(Head):
     gives = "score"
 
     kernel: Literal[1, 3, 4] = 4
+    """The kernel size of its one convolution."""
 
     def build(self, context: Context) -> nn.Module:
         return PatchScores(context.feature_shape[0], self.kernel)

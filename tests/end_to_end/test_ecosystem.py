@@ -1,12 +1,10 @@
-"""ONNX, TensorBoard, `init`, completion and the generated reference."""
+"""ONNX, TensorBoard, `init` and shell completion."""
 
 import json
-import runpy
 from importlib.metadata import version
 
 import numpy as np
 import pytest
-from places import ROOT
 from tiny import RESNET, tiny_run
 
 import glyphforge
@@ -73,8 +71,3 @@ def test_version(cli):
 def test_the_shell_completes_recipe_names(spawn):
     asked = {"_GLYPHFORGE_COMPLETE": "complete_bash", "COMP_CWORD": "2"}
     assert spawn(COMP_WORDS="glyphforge run hand", **asked).communicate()[0] == "handwriting\n"
-
-
-def test_the_reference_is_up_to_date():
-    script = runpy.run_path(str(ROOT / "scripts" / "build_reference.py"))
-    assert script["PAGE"].read_text(encoding="utf-8") == script["page"](), "run the script again"

@@ -27,18 +27,26 @@ _FLOOR = 0.01
 
 @define
 class Timing:
-    """One case's figures. Dictionaries are by contender, and lack those that were not run."""
+    """One case's figures. Dictionaries are keyed by column, such as `ours` or `eager`."""
 
     case: str
+    """The name of the case."""
     size: str
+    """`small` or `paper`."""
     device: str
+    """The kind of device, such as `cpu`."""
     precision: str
+    """The precision that glyphforge ran in."""
     ms: dict[str, float]
+    """The time of one call, in milliseconds."""
     peak_mb: dict[str, float]
+    """The most tensor memory that one call adds, in megabytes."""
     error: dict[str, float]
-    """The relative distance from eager PyTorch's results, in the group that is furthest."""
+    """The largest relative difference from eager PyTorch's results."""
     ceiling: Literal["compute", "bandwidth"]
+    """What limits the speed of this case."""
     ceiling_share: float | None = None
+    """The share of that limit that glyphforge reaches."""
 
     def summary(self) -> dict[str, object]:
         """A row of `glyphforge bench --json`."""

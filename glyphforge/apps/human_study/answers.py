@@ -18,16 +18,20 @@ from glyphforge.text.items import normalize
 
 @frozen
 class Recognition:
-    """How well people read one maker's images. None means that nobody answered for any."""
+    """How well people read one method's images. A share is None if nobody answered for it."""
 
     name: str
+    """The run or folder, or the real images."""
     recognition_accuracy: float | None
     """The mean of the readers' shares of right answers. "Cannot read" is a wrong answer."""
     spread: float | None
     """The standard deviation between readers."""
     readers: int
+    """How many readers answered for its images."""
     answers: int
+    """How many answers they gave."""
     unanswered: int
+    """How many of its images were left without an answer."""
 
 
 @frozen

@@ -7,7 +7,7 @@ from glyphforge.support.errors import GlyphforgeError, choices
 
 
 def bundled_recipes() -> dict[str, Path]:
-    """Their files, by name."""
+    """The file of each bundled recipe, by name."""
     package = Path(__file__).parents[2]
     # A wheel holds them inside the package; a checkout, beside it.
     installed = package / "bundled" / "recipes"

@@ -37,6 +37,7 @@ _plain = cattrs.Converter()
 _plain.register_unstructure_hook(tuple, lambda values: list(map(_plain.unstructure, values)))
 _plain.register_unstructure_hook(StrEnum, str)
 Table = dict[str, Any]
+"""A TOML table, as a dictionary."""
 OptionsT = TypeVar("OptionsT", bound=Options, covariant=True)
 
 
@@ -70,13 +71,13 @@ def is_bundled(path: object) -> bool:
 
 
 def between(low: float, high: float) -> Any:
-    """An attrs validator for a closed range."""
+    """An attrs validator for an option from `low` to `high`, both included."""
     return and_(ge(low), le(high))
 
 
 @frozen(kw_only=True)
 class Data:
-    """The `[data]` table, less its two datasets."""
+    """A recipe's `[data]` table, without its two datasets."""
 
     unit: Unit = field(default=Unit.CHARACTER, converter=Unit)
     """What one image shows. Words (and lines) keep their natural width."""
@@ -85,6 +86,7 @@ class Data:
     width: int | None = field(default=None, validator=optional(between(16, 4096)))
     """For words, the width of the window that training sees. By default, `size`."""
     channels: Literal[1, 3] = 1
+    """The channels of an image as the networks see it. With 3, the grey image is repeated."""
     language: str = ""
     """A language tag for shaping. `ur` also folds Arabic letters to Urdu ones. `auto` is `ur`
     where the target's labels are Urdu, and otherwise none."""
@@ -95,15 +97,16 @@ class Data:
     held_out_limit: int = field(default=1000, validator=ge(0))
     """The most texts that `held_out` takes."""
     held_out_texts: tuple[str, ...] = ()
-    """Texts to hold out besides."""
+    """Texts to hold out in addition to that share."""
     align: bool = True
-    """Scale and shift the source into the target's frame."""
+    """Scale and shift the source so that its ink lies where the target's does."""
 
     def __attrs_post_init__(self) -> None:
         if self.language != AUTO:
             check_language(self.language)
 
     def frame(self, placement: Placement | None = None) -> Frame:
+        """The frame that these options describe."""
         language = "" if self.language == AUTO else self.language
         return Frame(self.unit, self.size, language, placement or Placement())
 
@@ -113,15 +116,19 @@ class Training:
     """The `[training]` table."""
 
     steps: int = field(default=1000, validator=between(1, 10**9))
+    """How many times the generator is updated."""
     batch_size: int = field(default=8, validator=between(1, 4096))
-    """For each rank."""
+    """The images in a batch. With several GPUs or processes, each takes this many."""
     seed: int = field(default=0, validator=between(0, MAX_SEED))
+    """Decides the first weights, the order of the images and the noise."""
     learning_rate: float = field(default=2e-4, validator=gt(0))
+    """Adam's learning rate."""
     discriminator_learning_rate: float | None = field(default=None, validator=optional(gt(0)))
-    """By default, `learning_rate`."""
+    """The learning rate of the discriminators. By default, `learning_rate`."""
     betas: tuple[float, float] = field(
         default=(0.5, 0.999), validator=deep_iterable(and_(ge(0), lt(1)))
     )
+    """Adam's decay rates for its two moments."""
     decay_from: float = field(default=0.5, validator=between(0, 1))
     """The share of the steps after which the learning rate falls linearly to zero."""
     average: float = field(default=0.99, validator=and_(ge(0), lt(1)))
@@ -129,19 +136,26 @@ class Training:
     critic_steps: int = field(default=1, validator=between(1, 100))
     """Discriminator updates for each generator update."""
     noise_size: int = field(default=32, validator=between(1, 4096))
+    """How many random values each image is generated from."""
     precision: Literal["auto", "bf16", "float32"] = "auto"
-    """`auto` is bf16 where the hardware has instructions for it."""
+    """The number format of the networks. `auto` is bf16 where the hardware has instructions for
+    it."""
     log_every: int = field(default=10, validator=ge(1))
+    """How many steps lie between two lines of `metrics.jsonl`."""
     checkpoint_seconds: float = field(default=30.0, validator=ge(0))
+    """How many seconds lie between two checkpoints."""
 
 
 @frozen
 class ComponentConfig(Generic[OptionsT]):
-    """A component as a recipe chose it. `installed` is None for `use = "module:Class"`."""
+    """A component as a recipe chose it."""
 
     use: str
+    """Its name, or `"module:Class"`."""
     options: OptionsT
+    """An instance of the component's class, which holds its options."""
     installed: Installed | None
+    """The package that it comes from. None for `"module:Class"`."""
 
     def table(self) -> Table:
         return {"use": self.use, **table_of(self.options)}
@@ -168,20 +182,29 @@ class Recipe:
     """A checked recipe with every default filled in."""
 
     name: str
+    """The name of the recipe."""
     data: Data
+    """The `[data]` table."""
     training: Training
+    """The `[training]` table."""
     source: ComponentConfig[Dataset] | None
+    """The source dataset, if there is one."""
     target: ComponentConfig[Dataset] | None
-    """None only in a model opened for generating, which needs no target."""
+    """The target dataset. None in a model that was opened for generating."""
     generator: ComponentConfig[Generator]
+    """The generator."""
     encoders: dict[str, ComponentConfig[Encoder]] = Factory(dict)
+    """The encoders, by name."""
     discriminators: dict[str, ComponentConfig[Discriminator]] = Factory(dict)
+    """The discriminators, by name."""
     heads: dict[str, dict[str, ComponentConfig[Head]]] = Factory(dict)
-    """By discriminator, then by name."""
+    """The heads, by discriminator and then by name."""
     augmentations: dict[str, dict[str, ComponentConfig[Augmentation]]] = Factory(dict)
-    """Likewise, in the order in which they are applied."""
+    """The augmentations, by discriminator and then by name, in the order of use."""
     losses: dict[str, ComponentConfig[Loss]] = Factory(dict)
+    """The losses, by name."""
     metrics: dict[str, ComponentConfig[Metric]] = Factory(dict)
+    """The metrics, by name."""
 
     @property
     def datasets(self) -> dict[str, ComponentConfig[Dataset]]:
@@ -210,6 +233,7 @@ class Recipe:
         return max(round(share * self.training.batch_size), int(share > 0))
 
     def context(self, alphabet: str = "", styles: Iterable[str] = ()) -> Context:
+        """A `Context` with this recipe's sizes."""
         return Context(
             size=self.data.size,
             width=self.data.width or self.data.size,

@@ -22,11 +22,16 @@ _FARTHEST_MOVE = 9.0
 
 @frozen
 class StrokeErrors:
+    """The estimated faults of one glyph."""
+
     missing: int
+    """How many strokes it lacks."""
     redundant: int
+    """How many strokes it has too many."""
 
     @property
     def total(self) -> int:
+        """Both counts together."""
         return self.missing + self.redundant
 
 

@@ -15,14 +15,16 @@ from glyphforge.support.errors import GlyphforgeError
 
 
 class FusedNorm(nn.Module):
-    """`reflect_pad(relu?(norm(x)) + centre_crop(skip), pad)`, channels-last, in x's dtype.
+    """Batch or instance norm, with a ReLU, a skip connection and padding in the same op.
 
-    `skip` has x's shape, or a halo of its own, so a residual block of unpadded convolutions is
-    `second(conv2(first(conv1(padded))), skip=padded)`.
+    `skip` has x's shape, or is padded on every side. So a residual block of unpadded convolutions
+    is `second(conv2(first(conv1(padded))), skip=padded)`.
     """
 
     running_mean: Tensor | None
+    """Batch norm's running mean. None for instance norm."""
     running_var: Tensor | None
+    """Batch norm's running variance. None for instance norm."""
 
     def __init__(
         self, channels: int, kind: Literal["batch", "instance"], *, relu: bool = False, pad: int = 0
@@ -42,6 +44,7 @@ class FusedNorm(nn.Module):
         return f"{self.channels}, {self.kind!r}, relu={self.relu}, pad={self.pad}"
 
     def forward(self, x: Tensor, skip: Tensor | None = None) -> Tensor:
+        """`reflect_pad(relu?(norm(x)) + centre_crop(skip), pad)`, channels-last, in x's dtype."""
         spec = NormSpec(self.kind == "instance", self.relu, self.pad)
         measures = self.training or spec.per_sample
         self._check_shapes(x, skip, measures)

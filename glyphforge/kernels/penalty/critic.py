@@ -17,9 +17,14 @@ from glyphforge.support.errors import GlyphforgeError
 
 
 class CriticOutputs(NamedTuple):
+    """What `critic_with_gradient` gives."""
+
     real_features: Tensor
+    """The trunk's output for the real images."""
     fake_features: Tensor
+    """The trunk's output for the generated images."""
     gradient: Tensor
+    """The gradient of each sample's score at the mixed image."""
 
 
 def penalty_path(trunk: nn.Module, head: nn.Module) -> Literal["explicit", "hybrid", "autograd"]:

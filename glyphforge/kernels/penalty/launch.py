@@ -1,4 +1,4 @@
-"""The Triton twins of `critic_ops`: they allocate outputs and launch `critic_kernels`."""
+"""The Triton twins of the ops in `ops.py`: they allocate outputs and launch the kernels."""
 
 import math
 from typing import Any

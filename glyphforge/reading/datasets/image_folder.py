@@ -10,6 +10,8 @@ from glyphforge.reading.scans.image_files import page_numbers
 
 
 class FolderImages(Scans[Entry]):
+    """A folder of images with their labels, as the `folder` dataset reads it."""
+
     named_by_str = True
 
     def __init__(self, path: Path, encoding: str | None) -> None:

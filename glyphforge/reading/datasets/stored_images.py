@@ -36,12 +36,17 @@ def frame_scan(ink: Ink, frame: Frame) -> Ink:
 
 
 class Scans(ImageSource, Generic[EntryT]):
-    """Images under `path` that are listed but not yet read. `skipped` has those left off."""
+    """A base for datasets of stored images. It checks labels, frames the images and caches them.
+
+    List the images as `entries`, and define `read`. `skipped` has the reason for each image that
+    was left off that list.
+    """
 
     code: ClassVar[str]
+    """A hash of the subclass's code, which is set for you. A change to it renews the cache."""
     named_by_str: ClassVar[bool]
-    """Set it in a class whose `str()` says all that its pixels depend on, apart from the files.
-    Only such a class is cached on disk. A subclass may add options, so it does not inherit this."""
+    """Set it to true to have large datasets cached on disk. The class's `str()` must then name
+    every option that changes its pixels. A subclass does not inherit this."""
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -54,7 +59,7 @@ class Scans(ImageSource, Generic[EntryT]):
 
     @property
     def short_path(self) -> str:
-        """For `str()`, which goes into reports that people share."""
+        """The last part of the path. Use it in `__str__`, since people share reports."""
         return self.path.resolve().name
 
     @abstractmethod

@@ -106,6 +106,7 @@ class Font:
 
     @cached_property
     def instance_names(self) -> list[str]:
+        """The named instances of a variable font."""
         face = self.shaper.face
         return [_name(face, each.subfamily_name_id) for each in face.named_instances]
 

@@ -12,9 +12,13 @@ class PlacedGlyph(NamedTuple):
     """A glyph and its origin, in ems."""
 
     font: Font
+    """The font that has the glyph."""
     glyph: int
+    """The glyph's index in that font."""
     x: float
+    """How far right its origin is."""
     y: float
+    """How far above the baseline its origin is."""
 
 
 class ShapedGlyph(NamedTuple):

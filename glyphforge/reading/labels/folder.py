@@ -23,10 +23,16 @@ _NOT_WORTH_A_WORD = re.compile(
 
 @frozen
 class Entry:
+    """An image that is listed, and not yet read."""
+
     path: Path
+    """Its file."""
     text: str | None  # as labelled, not normalised
+    """Its label, or None."""
     style: str | None = None
+    """Its writer or font, or None."""
     page: int = field(default=0, kw_only=True)
+    """Its page in a TIFF or PDF file, from 0."""
 
     def name_in(self, root: Path) -> str:
         """What messages and label tables call the image."""
@@ -36,10 +42,12 @@ class Entry:
 
 @frozen
 class Folder:
-    """Either every entry has a text or none has."""
+    """The images that `scan_folder` found. Either every entry has a text or none has."""
 
     entries: list[Entry]
+    """The images that can be used."""
     skipped: list[tuple[str, str]]  # name and reason
+    """The name of each image that was left out, with the reason."""
     passed_over: dict[str, str] = Factory(dict)
     """The files that are neither images nor labels, and the folders that were left out."""
 

@@ -22,9 +22,12 @@ class QuadrantLogits(nn.Module):
 
 @frozen(kw_only=True)
 class Quadrants(Head):
+    gives = "bit vector"
+
     encoder: EncoderName
     """The encoder whose bits it predicts."""
     hidden: int = 128
+    """The width of its hidden layer."""
 
     def build(self, context: Context) -> nn.Module:
         (bits,) = context.code_shapes[self.encoder]

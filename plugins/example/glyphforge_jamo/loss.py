@@ -10,9 +10,12 @@ from glyphforge import EncoderName, HeadName, Loss, Pass, Rows
 @frozen(kw_only=True)
 class CodeEntropy(Loss):
     needs = ("text",)
+    reads = "bit vector"
 
     head: HeadName
+    """The head that predicts the bits."""
     encoder: EncoderName
+    """The encoder that gives the true bits."""
 
     def _error(self, logits: Tensor, rows: Rows) -> Tensor:
         by_bit = binary_cross_entropy_with_logits(logits, rows.code(self.encoder), reduction="none")

@@ -50,8 +50,9 @@ class DistortedImages(FontImages):
 @frozen(kw_only=True)
 class DistortedFont(FontDataset):
     samples: int = field(default=40, validator=between(1, 1000))
-    """Images of each text."""
+    """How many images each text gets."""
     strength: float = field(default=1.0, validator=between(0, 3))
+    """How strongly each image is slanted, bent and thickened."""
 
     def build(self) -> DistortedImages:
         return DistortedImages(self._font(), self)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
-from attrs import evolve, field, frozen
+from attrs import evolve, field, frozen, validators
 
 from glyphforge import (
     Context,
@@ -101,7 +101,7 @@ class FontDataset(Dataset):
     """A file with more characters to draw, or for other units, words."""
     encoding: str | None = None
     """The encoding of `text_file`, where that is not Unicode."""
-    face: int | None = None
+    face: int | None = field(default=None, validator=validators.optional(validators.ge(0)))
     """A collection's face. By default, the one for the text's region, else the first."""
     instance: str | None = None
     """A variable font's named instance. By default, Regular."""

@@ -51,14 +51,17 @@ class FilterBank(Encoder):
     width: int = field(default=8192, validator=between(1, 65536))
     """The length of a letter's vector."""
     max_letters: int = field(default=8, validator=between(1, 64))
+    """The most letters that a ligature may have."""
     joining_forms: bool = False
     """Give a letter's isolated, initial, medial and final forms a filter each."""
     constant: bool = False
-    """Add a learned vector that no noise scales, so that a letter is plain to tell."""
+    """Add a learned vector that the noise does not scale, which makes letters easier to tell
+    apart."""
     centred: bool = False
     """Put the letters in the middle slots, and give each spare slot a filter of its own. Otherwise
     spare slots are zeros, from which a convolutional generator can draw nothing."""
     noise_gain: float = field(default=1.0, validator=validators.ge(0))
+    """The factor on the noise before it meets the filters."""
 
     def tokenize(self, text: str, context: Context) -> Sequence[int]:
         if strangers := [letter for letter in text if letter not in context.alphabet]:

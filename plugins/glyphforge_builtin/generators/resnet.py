@@ -87,10 +87,11 @@ class ResNet(Generator):
     channels: int = field(default=64, validator=between(1, 512))
     """Channels at full size. The residual blocks have four times as many."""
     blocks: int = field(default=9, validator=between(1, 64))
-    """Residual blocks."""
+    """How many residual blocks it has."""
     norm: Norm = "instance"
+    """The normalisation after each convolution but the last."""
     outer_kernel: Literal[3, 5, 7] = 7
-    """The kernel of the first and last convolution."""
+    """The kernel size of the first and last convolution."""
 
     def check(self, context: Context) -> None:
         if context.size % 4 or context.width % 4:

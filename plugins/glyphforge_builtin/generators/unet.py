@@ -74,11 +74,11 @@ class UNet(Generator):
     channels: int = field(default=64, validator=between(1, 512))
     """Channels of the first level. The next three double them."""
     levels: int = field(default=6, validator=between(2, 10))
-    """Each halves the image."""
+    """How many levels it has. Each halves the image."""
     style_width: int = field(default=128, validator=between(1, 1024))
     """The width of each style's embedding, which joins the bottleneck."""
     dropout: float = field(default=0.5, validator=between(0, 0.9))
-    """In the decoder's first three levels."""
+    """The dropout rate in the decoder's first three levels."""
 
     def check(self, context: Context) -> None:
         _require_halvings(context, self.levels)

@@ -208,10 +208,13 @@ class Warp(Generator):
     enlarges = True
 
     channels: int = field(default=32, validator=between(1, 512))
+    """The width of the texture network, which restyles the strokes."""
     flow_channels: int | None = field(default=None, validator=validators.optional(between(1, 512)))
-    """The flow network's width, which costs little time. By default, `channels`."""
+    """The width of the flow network, which moves the strokes. By default, `channels`."""
     flow_layers: int = field(default=3, validator=between(1, 32))
+    """The residual layers of the flow network."""
     texture_layers: int = field(default=3, validator=between(1, 32))
+    """The residual layers of the texture network."""
     reach: float = field(default=0.125, validator=between(0.01, 0.5))
     """The furthest that ink moves, in image heights. Words may move twice as far sideways."""
     spread: float = field(default=0.04, validator=between(0, 0.25))
@@ -221,7 +224,7 @@ class Warp(Generator):
     jitter: float = field(default=0.0, validator=between(0, 4))
     """The amount of random slant and wobble added to the learned flow."""
     dropout: float = field(default=0.0, validator=between(0, 0.9))
-    """In the flow network, which would otherwise learn a few hundred glyphs by heart."""
+    """The dropout rate of the flow network, which would otherwise memorise a few hundred glyphs."""
     shake: float = field(default=0.0, validator=between(0, 0.25))
     """In training, the flow network sees the source shifted by up to this, in image heights."""
     separate_stages: bool = False

@@ -17,8 +17,9 @@ class Adversarial(Loss):
     reads = "score"
 
     head: HeadName = HeadName("score")
+    """The head that scores real against fake."""
     form: Literal["logistic", "least-squares", "hinge", "wasserstein"] = "least-squares"
-    """The logistic form is the non-saturating one."""
+    """Which adversarial objective to use. `logistic` is the non-saturating one."""
 
     def generator_term(self, p: Pass) -> Tensor:
         fake = p.on_fake(self.head)
@@ -49,6 +50,7 @@ class GradientPenalty(Loss):
 
     weight: float = field(default=10.0, validator=validators.ge(0))
     head: HeadName = HeadName("score")
+    """The head whose score is penalised."""
 
     def penalised_head(self) -> str:
         return self.head
@@ -82,6 +84,7 @@ class WeightClipping(Loss):
     head: HeadName = HeadName("score")
     """It clips the discriminator that carries this head."""
     limit: float = field(default=0.01, validator=validators.gt(0))
+    """Every weight is kept between this and its negative."""
 
     @torch.no_grad()
     def after_discriminator_step(self, p: Pass) -> None:

@@ -25,8 +25,11 @@ class Completed:
     """What `complete` made."""
 
     font: Path
+    """The completed font."""
     proof_sheet: Path
+    """The HTML page that shows the generated glyphs."""
     run: Path
+    """The folder of the run that trained the model."""
     generated: list[Verdict]
     """The font's generated glyphs, worst first."""
     rejected: list[str]
@@ -34,6 +37,7 @@ class Completed:
     missed: dict[str, str]
     """The reason for each character that could not be generated."""
     notes: list[str]
+    """Warnings about the result, in sentences."""
     changes: list[str] = Factory(list)
     """What differs from the font that was there before, in sentences."""
 

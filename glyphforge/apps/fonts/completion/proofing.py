@@ -19,11 +19,14 @@ _UNJUDGED = ""
 
 @frozen
 class Verdict:
-    """`reasons` is empty for a glyph that looks ordinary."""
+    """The proof sheet's opinion of one generated glyph."""
 
     character: str
+    """The glyph's character."""
     score: float
+    """How doubtful the glyph is. A higher score is worse."""
     reasons: tuple[str, ...]
+    """What looks wrong. It is empty for a glyph that looks ordinary."""
 
 
 @frozen

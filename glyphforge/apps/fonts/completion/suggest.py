@@ -25,8 +25,11 @@ class Suggestion:
     """A character to draw, and what neither the font nor earlier suggestions have."""
 
     character: str
+    """The character to draw."""
     new_strokes: tuple[str, ...]
+    """The stroke types that it adds."""
     new_sequences: int
+    """How many new short sequences of strokes it adds."""
 
 
 def _runs(strokes: Sequence[str]) -> set[Run]:

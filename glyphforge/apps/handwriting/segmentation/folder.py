@@ -30,12 +30,18 @@ _MARGIN = 4  # pixels of paper around a cut
 
 @frozen
 class Segmented:
+    """What `segment` did."""
+
     lines_cut: int
+    """How many lines were cut into ligatures."""
     ligatures: int
+    """How many ligatures were written."""
     set_aside: list[tuple[str, str]]  # name and reason
+    """The name of each image that gave nothing, with the reason."""
 
     @property
     def lines(self) -> int:
+        """How many lines there were in all."""
         return self.lines_cut + len(self.set_aside)
 
 
