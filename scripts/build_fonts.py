@@ -2,6 +2,7 @@
 
 import gzip
 import textwrap
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -23,7 +24,7 @@ WINDOWS_ENGLISH = (3, 1, 0x409)
 def write_subset(
     source: Path, face: int, file_name: str, family: str, characters: Iterable[str] | None
 ) -> str:
-    """Write a font without hinting, whole if `characters` is None. Return its copyright line."""
+    """Write a font without hinting, whole if `characters` is None. Return its copyright lines."""
     font = TTFont(source, fontNumber=face, recalcTimestamp=False)
     options = subset.Options(hinting=False, notdef_outline=True, name_IDs=["*"])
     if characters is None:
@@ -40,7 +41,8 @@ def write_subset(
     subsetter.subset(font)
     mark_as_modified(font, family, change)
     font.save(OUT / file_name)
-    return str(font["name"].getDebugName(COPYRIGHT)).splitlines()[0]
+    first, *rest = str(font["name"].getDebugName(COPYRIGHT)).splitlines()
+    return "\n".join([first, *(line for line in rest if line.startswith("Copyright"))])
 
 
 def mark_as_modified(font: TTFont, family: str, change: str) -> None:
@@ -69,6 +71,32 @@ def open_font_licence(debian_copyright: Path) -> str:
     return "".join("\n" if line == "." else line + "\n" for line in lines)
 
 
+def write_sources() -> list[str]:
+    """The fonts that `complete` generates from. Return their copyright lines."""
+    upstream = {
+        name: next(npm_package(f"@expo-google-fonts/{package}", version).rglob("*_400Regular.ttf"))
+        for name, package, version in (
+            ("Hei SC", "noto-sans-sc", "0.4.3"),
+            ("Hei TC", "noto-sans-tc", "0.4.3"),
+            ("Song SC", "noto-serif-sc", "0.4.3"),
+            ("Song TC", "noto-serif-tc", "0.4.4"),
+        )
+    }
+    wenkai = debian_package("fonts-lxgw-wenkai", "1.250+repack-1")
+    upstream["Kai SC"] = next(wenkai.rglob("LXGWWenKai-Regular.ttf"))
+    # Ambiguous width covers the marks that Chinese shares with Latin text, such as “ and ….
+    wide = [
+        character
+        for character in map(chr, range(0x40000))
+        if unicodedata.east_asian_width(character) in ("W", "F", "A")
+        and "HANGUL" not in unicodedata.name(character, "")
+    ]
+    return [
+        write_subset(file, 0, f"{name.lower().replace(' ', '-')}.ttf", f"Glyphforge {name}", wide)
+        for name, file in upstream.items()
+    ]
+
+
 def main() -> None:
     cjk = debian_package("fonts-noto-cjk", "1:20220127+repack1-1") / "usr/share"
     core = debian_package("fonts-noto-core", "20201225-1") / "usr/share"
@@ -95,6 +123,7 @@ def main() -> None:
         write_subset(plain, 0, "noto-sans-arabic.ttf", "Glyphforge Sans Arabic", None),
         write_subset(ruqaa, 0, "aref-ruqaa.ttf", "Glyphforge Ruqaa", None),
         write_subset(book, 0, "book-arabic.ttf", "Glyphforge Book Arabic", None),
+        *write_sources(),
     ]
     licence = open_font_licence(cjk / "doc/fonts-noto-cjk/copyright")
     (OUT / "OFL.txt").write_text("\n".join([*dict.fromkeys(holders), "", licence]), "utf-8")
