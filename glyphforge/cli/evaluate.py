@@ -34,6 +34,9 @@ def _rows(results: Sequence[Evaluation]) -> Iterator[list[str]]:
     for result in results:
         values = [shown(result.metrics[n]) if n in result.metrics else "" for n in names]
         yield [str(result.run), "" if result.step is None else f"{result.step:,}", *values]
+        for band, each in result.by_strokes.items():
+            values = [shown(each.metrics[n]) if n in each.metrics else "" for n in names]
+            yield [f"  {band} strokes ({each.texts:,})", "", *values]
     for index, result in enumerate(results):
         seeds = result.over_seeds
         if seeds and not any(earlier.over_seeds is seeds for earlier in results[:index]):
@@ -54,6 +57,9 @@ def evaluate(
         list[str] | None,
         Option(help='One more metric: a name such as fid, or NAME={use="fid", samples=500}.'),
     ] = None,
+    by_strokes: Annotated[
+        bool, Option("--by-strokes", help="Also score hanzi of 1-7, 8-11 and more strokes apart.")
+    ] = False,
     source: Source = None,
     target: Target = None,
     recipe: FolderRecipe = None,
@@ -70,6 +76,7 @@ def evaluate(
         source=source,
         target=target,
         metrics=dict(parse_setting(m) if "=" in m else metric_table(m) for m in metric or ()),
+        by_strokes=by_strokes,
         recipe=recipe,
         seed=seed,
         device=device,

@@ -10,6 +10,7 @@ from glyphforge.core.images import fingerprint
 from glyphforge.core.recipe.loading import checked_metrics
 from glyphforge.evaluation.contenders import open_contenders
 from glyphforge.evaluation.results import Evaluation, OverSeeds, score
+from glyphforge.evaluation.stroke_counts import scores_by_strokes
 from glyphforge.support.memo import Memo
 from glyphforge.support.public_functions import public_function
 
@@ -49,6 +50,7 @@ def compare(
     target: str | Path | None = None,
     metrics: Metrics = (),
     recipe: str | Path | None = None,
+    by_strokes: bool = False,
     seed: int = 0,
     device: str = "auto",
     allow_import: Collection[str] = (),
@@ -57,7 +59,7 @@ def compare(
 
     A folder is scored as the first run is. With no run it is scored against `target`, in the frame
     and by the metrics of `recipe`. For a run, `source` and `target` name data that has moved.
-    `seed` is that of the samples and the judges.
+    `seed` is that of the samples and the judges. `by_strokes` also scores hanzi by stroke count.
     """
     tables = metrics if isinstance(metrics, Mapping) else dict(map(metric_table, metrics))
     added = checked_metrics(tables)
@@ -82,6 +84,8 @@ def compare(
         result.notes += contender.notes
         if contender.training:
             repeats.setdefault(f"{data} {contender.training}", []).append(result)
+        if by_strokes:
+            result.by_strokes = dict(scores_by_strokes(with_added, evidence))
     for group in repeats.values():
         _summarise(group)
     return results
@@ -94,6 +98,7 @@ def evaluate(
     target: str | Path | None = None,
     metrics: Metrics = (),
     recipe: str | Path | None = None,
+    by_strokes: bool = False,
     seed: int = 0,
     device: str = "auto",
     allow_import: Collection[str] = (),
@@ -104,6 +109,7 @@ def evaluate(
         source=source,
         target=target,
         metrics=metrics,
+        by_strokes=by_strokes,
         recipe=recipe,
         seed=seed,
         device=device,

@@ -57,6 +57,8 @@ class Evaluation:
     """The seed that the run trained with. None for a folder of images."""
     over_seeds: OverSeeds | None = None
     """The mean and spread, if runs with other seeds were scored together with this one."""
+    by_strokes: dict[str, "Evaluation"] = Factory(dict)
+    """If asked for, the scores of the hanzi in each band of stroke counts, such as `8-11`."""
 
     @property
     def metrics(self) -> dict[str, float | None]:
@@ -75,10 +77,14 @@ class Evaluation:
         facts = {"step": self.step, "texts": self.texts, "held_out": self.held_out}
         head = {"run": str(self.run), "metrics": self.metrics}
         seeds = {"over_seeds": asdict(self.over_seeds)} if self.over_seeds else {}
+        bands = {
+            name: {"texts": each.texts, **each.metrics} for name, each in self.by_strokes.items()
+        }
         return {
             **head,
             **references,
             **seeds,
+            **({"by_strokes": bands} if bands else {}),
             **facts,
             "notes": self.notes,
             "methods": self.methods,

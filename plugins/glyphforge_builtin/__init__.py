@@ -67,6 +67,11 @@ _COMPONENTS: dict[Kind, list[tuple[str, str, str]]] = {
         ("reader", "metrics.reader:ReaderAccuracy", "Content accuracy by a reader of real images"),
         ("style", "metrics.style:Style", "Style accuracy: images taken for the target's"),
         ("shape-error", "metrics.pixels:ShapeError", "Blurred L1 to the truth, over the control's"),
+        (
+            "detail",
+            "metrics.detail:DetailDistance",
+            "Corners and stroke ends against real ones",
+        ),
         ("l1", "metrics.pixels:L1", "Mean absolute error against the true image"),
         ("ssim", "metrics.pixels:Ssim", "Structural similarity to the true image"),
         ("specks", "metrics.pixels:Specks", "The share of images with a stray speck"),
