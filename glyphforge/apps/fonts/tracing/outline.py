@@ -19,6 +19,8 @@ class Outline:
     """Closed contours in whole font units, y upwards, with the ink on their left."""
 
     contours: tuple[Contour, ...] = ()
+    quadratic: bool = False
+    """Its curves are TrueType's: any number of handles, with a point implied between each two."""
 
     def draw(self, pen: Any) -> None:
         """Draw with a fontTools segment pen."""
@@ -28,6 +30,8 @@ class Outline:
             for segment in contour[:-1] if len(contour[-1]) == 1 else contour:
                 if len(segment) == 1:
                     pen.lineTo(*segment)
+                elif self.quadratic:
+                    pen.qCurveTo(*segment)
                 else:
                     pen.curveTo(*segment)
             pen.closePath()
@@ -53,7 +57,7 @@ def tidy_contour(segments: list[Segment]) -> Iterator[Contour]:
     kept = tuple(
         segment
         for before, segment in zip(segments[-1:] + segments, segments, strict=False)
-        if segment[-1] != before[-1]
+        if segment[-1] != before[-1] or len(set(segment)) > 3
     )
     if sum(map(len, kept)) > 2:
         yield kept

@@ -1,0 +1,81 @@
+"""What the source font and the network say about one new glyph."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from attrs import Factory, evolve, frozen
+
+from glyphforge.apps.fonts.parts.catalogue import Analysis
+from glyphforge.apps.fonts.parts.junctions import Dissection, Fragment, members
+from glyphforge.apps.fonts.parts.likeness import separation
+from glyphforge.apps.fonts.parts.registration import Labelled, Layout
+from glyphforge.apps.fonts.parts.shape import Edge, Shape
+from glyphforge.apps.fonts.parts.squaring import squared
+from glyphforge.apps.fonts.parts.weight import emboldened, stem_widths
+
+_SAME_STROKES = 32.0
+
+
+@frozen(slots=False, eq=False)
+class Draft:
+    analysis: Analysis
+    layout: Layout
+    painted: Shape
+    """The network's ink, traced."""
+    axes: Sequence[complex]
+    """Those along which the designer's edges run true."""
+    retouched: dict[int, Fragment] = Factory(dict)
+    """By part, its undrawn strokes, which several candidates may need."""
+
+    @property
+    def source(self) -> Dissection:
+        return self.analysis.glyph
+
+    @cached_property
+    def laid_out(self) -> Edge:
+        return self.source.edge.at(self.layout(self.source.edge.points))
+
+    @cached_property
+    def network(self) -> Labelled:
+        return Labelled.of(Dissection.of(self.painted), self.source, self.laid_out)
+
+    @cached_property
+    def moved_source(self) -> Dissection:
+        """The source's own outline, at the network's layout and weight."""
+        shape = self.source.shape
+        moved = shape.reshaped(squared(self.layout(shape.curves), shape, self.axes))
+        gain = stem_widths(self.network.drawing.edge, self.painted.stem)
+        gain -= stem_widths(self.laid_out, moved.stem)
+        return evolve(self.source, shape=emboldened(moved, gain))
+
+    def source_edge(self, part: int) -> Edge:
+        return self.laid_out[members(part, self.source.pieces)]
+
+    def goal(self, part: int) -> Edge:
+        """Where a part belongs: on the network's ink, unless the network lost it."""
+        edge, source = self.network.edge_of(part), self.source_edge(part)
+        return edge if len(edge) > len(source) / 2 else source
+
+    @cached_property
+    def joins(self) -> list[tuple[int, int, complex]]:
+        """The pairs of pieces that touch in the source, and where."""
+        places = self.layout(
+            np.array([self.source.place(cut) for cut in self.source.cuts], complex)
+        )
+        pairs = map(self.source.sides, self.source.cuts)
+        return [(*pair, place) for pair, place in zip(pairs, places.tolist(), strict=True)]
+
+    def undrawn(self, part: int) -> list[Fragment]:
+        """Strokes that no drawn glyph has: the source's, and the network's if they are sound."""
+        source = self.moved_source.take(part)
+        if pieces := self.network.counterpart(part):
+            painted = self.network.drawing.take(pieces)
+            edges = self.network.drawing.edge_of(pieces), self.source_edge(part)
+            if (
+                painted.shape.topology == source.shape.topology
+                and len(painted.ends) <= len(source.ends)
+                and separation(*edges) < _SAME_STROKES
+            ):
+                return [source, painted]
+        return [source]

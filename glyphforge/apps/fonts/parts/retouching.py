@@ -1,0 +1,225 @@
+"""Redrawing the network's soft strokes with the designer's own stroke ends.
+
+Between one inner corner and the next, an outline goes round a stroke's end or along its side. Each
+such stretch gives way to the most alike stretch of the drawn glyphs, bent to fit. Corners stay
+where they are, so no stroke can be lost or gained.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+from attrs import frozen
+
+from glyphforge.apps.fonts.parts.junctions import Fragment, inner_corners
+from glyphforge.apps.fonts.parts.shape import Flags, Floats, Indices, Points, Shape, unit
+
+_SAMPLES = 40
+_FRACTIONS = np.linspace(0, 1, _SAMPLES)
+_MOST_CORNERS = 3  # that one stretch may pass, since a serif's corner may be soft in the network's
+_SHORTLIST = 12
+_HEAD_START = 0.85
+_TURNING_COST = 6.0
+_WORST_MISS = 32.0
+_MEAN_MISSES = (8.0, 5.0)
+_KEEPING_COST, _SPLICE_COST = 9.0, 120.0
+_BENDING = np.array([0, 1, 1, 6, 6, 6]) * 1.2
+_WAVES = np.cos(np.pi * _FRACTIONS[:, None] * np.arange(1, 9))
+
+
+@frozen
+class _Stretch:
+    shape: Shape
+    first: int
+    count: int
+    """Of segments. A closed stretch is a whole contour."""
+    start: float
+    length: float
+    closed: bool
+
+    def segments(self) -> Indices:
+        contour = self.shape.contours[self.first]
+        low, high = self.shape.firsts[contour], self.shape.lasts[contour] + 1
+        return np.asarray(low + (self.first - low + np.arange(self.count)) % (high - low))
+
+
+@frozen
+class _Choice:
+    """A stretch from one corner to another, and the drawn one that could replace it."""
+
+    corner: int
+    reach: int
+    stretch: _Stretch
+    entry: int
+    weights: Points
+    cost: float
+
+
+def _stretches(shape: Shape, corners: Indices, contour: int) -> Iterator[tuple[int, int, _Stretch]]:
+    """Each stretch, after the number of its first corner and how many corners further it ends."""
+    low, total = shape.firsts[contour], shape.lasts[contour] + 1 - shape.firsts[contour]
+    perimeter = shape.perimeters[contour]
+    own = corners[shape.contours[corners] == contour].tolist()
+    if len(own) <= 2:
+        points = shape.flattened[low : low + total].ravel()
+        segment, step = divmod(int((points.imag - points.real).argmax()), shape.flattened.shape[1])
+        start = np.interp(step, [0, shape.flattened.shape[1] - 1], shape.arcs[low + segment :][:2])
+        yield 0, max(len(own), 1), _Stretch(shape, low, total, float(start), perimeter, True)
+    for at, first in enumerate(own):
+        for reach in range(1, min(_MOST_CORNERS, len(own)) + 1):
+            last = own[(at + reach) % len(own)]
+            length = (shape.arcs[last] - shape.arcs[first]) % perimeter or perimeter
+            count = (last - first) % total or total
+            yield at, reach, _Stretch(shape, first, count, shape.arcs[first], length, False)
+
+
+def _traces(shape: Shape, stretches: list[_Stretch]) -> Points:
+    first, start, length = np.array([(s.first, s.start, s.length) for s in stretches]).T[:, :, None]
+    return shape.along(shape.contours[first.astype(int)], start + length * _FRACTIONS)
+
+
+def _keys(traces: np.ndarray, stretches: list[_Stretch]) -> np.ndarray:
+    waves = (traces - traces.mean(axis=1, keepdims=True)) @ _WAVES
+    closed = 1e4 * np.array([[stretch.closed] for stretch in stretches])
+    return np.hstack([waves.real, waves.imag, closed]).astype(np.float32)
+
+
+def _basis(points: Points) -> Floats:
+    """Smooth over the plane, so that both sides of a stroke move together and keep its width."""
+    x, y = points.real / 100, points.imag / 100
+    return np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=-1)
+
+
+class Retoucher:
+    def __init__(self, drawn: Iterable[Shape]) -> None:
+        self._stretches: list[_Stretch] = []
+        traces = []
+        for shape in drawn:
+            corners = inner_corners(shape)
+            contours = range(len(shape.firsts))
+            own = [each for contour in contours for *_, each in _stretches(shape, corners, contour)]
+            self._stretches += own
+            traces.append(_traces(shape, own).astype(np.complex64))
+        self._traces = np.concatenate(traces)
+        keys = _keys(self._traces, self._stretches)
+        self._keys = np.vstack([-2 * keys.T, (keys**2).sum(axis=1)])
+
+    def _best(self, shape: Shape, wanted: list[_Stretch]) -> tuple[Indices, Points, Floats]:
+        """For each stretch: the best drawn one, the weights that bend it, and their cost."""
+        goals = _traces(shape, wanted)
+        keys = np.pad(_keys(goals, wanted), [(0, 0), (0, 1)], constant_values=1)
+        # The nearest in each of a few blocks is quicker to find than the few nearest of all.
+        blocks = min(_SHORTLIST, len(self._traces))
+        width = len(self._traces) // blocks
+        distances = (keys @ self._keys[:, : blocks * width]).reshape(len(keys), blocks, width)
+        found = distances.argmin(axis=2) + width * np.arange(blocks)
+        own = self._traces[found].astype(complex)
+        own -= own.mean(axis=2, keepdims=True)
+        basis = _basis(own)
+        across = basis.swapaxes(2, 3)
+        gaps = goals[:, None] - own
+        weights = np.linalg.solve(across @ basis + np.diag(_BENDING), across @ gaps[..., None])
+        bends = (basis @ weights)[..., 0]
+        misses = (gaps - bends) * unit(np.gradient(goals, axis=1)).conj()[:, None]
+        sizes = np.hypot(0.3 * misses.real, misses.imag)
+        is_open = np.array([[not stretch.closed] for stretch in wanted])
+        at_corners = np.abs(misses[..., [0, -1]]).max(axis=2) * is_open
+        costs = np.sqrt((sizes**2).mean(axis=2)) + 0.2 * at_corners + 0.08 * bends.std(axis=2)
+        # A stroke that leaves its junction in another direction would look pinched there.
+        own_ways, ways = (
+            each[..., [2, -1]] - each[..., [0, -3]] for each in (own + bends, goals[:, None])
+        )
+        costs += _TURNING_COST * is_open * np.abs(np.angle(own_ways * ways.conj())).max(axis=2)
+        same_kind = np.array([[self._stretches[n].closed for n in row] for row in found]) != is_open
+        costs[(sizes.max(axis=2) > _WORST_MISS) | ~same_kind] = np.inf
+        best = np.arange(len(wanted)), costs.argmin(axis=1)
+        return found[best], weights[best][..., 0], costs[best]
+
+    def _bent(self, entry: int, weights: Points, goal: _Stretch) -> tuple[Points, Indices]:
+        stretch = self._stretches[entry]
+        segments = stretch.segments()
+        drawn, degrees = stretch.shape.curves[segments], stretch.shape.degrees[segments]
+        curves = drawn - self._traces[entry].mean()
+        curves = curves + _basis(curves) @ weights
+        if not goal.closed:
+            first, last = goal.segments()[[0, -1]]
+            steps = np.abs(np.diff(curves.ravel(), prepend=curves[0, 0]))
+            along = (steps.cumsum() / steps.sum()).reshape(-1, 4)
+            start = goal.shape.curves[first, 0] - curves[0, 0]
+            end = goal.shape.curves[last, 3] - curves[-1, 3]
+            curves += start + (end - start) * along
+        return _squared(curves, drawn, degrees, pinned=not goal.closed), degrees
+
+    def _choices(self, fragment: Fragment) -> list[list[_Choice]]:
+        """By contour."""
+        shape, caps = fragment.shape, np.flatnonzero(fragment.blunt)
+        corners = np.unique(np.concatenate([inner_corners(shape), caps, shape.following[caps]]))
+        spans = [list(_stretches(shape, corners, n)) for n in range(len(shape.firsts))]
+        best = zip(*self._best(shape, [each for own in spans for *_, each in own]), strict=True)
+        return [[_Choice(*span, *next(best)) for span in own] for own in spans]
+
+    def _redrawn(self, fragment: Fragment, choices: list[list[_Choice]], limit: float) -> Fragment:
+        shape, rows = fragment.shape, []
+        for contour, own in enumerate(choices):
+            for choice, is_replaced in _cheapest_route(own, fragment.blunt, limit)[1]:
+                kept = choice.stretch.segments()
+                curves, degrees, blunt = (
+                    shape.curves[kept],
+                    shape.degrees[kept],
+                    fragment.blunt[kept],
+                )
+                if is_replaced:
+                    curves, degrees = self._bent(choice.entry, choice.weights, choice.stretch)
+                    blunt = np.zeros(len(curves), bool)
+                rows.append((curves, degrees, np.full(len(curves), contour), blunt))
+        curves, degrees, contours, blunt = map(np.concatenate, zip(*rows, strict=True))
+        return Fragment(Shape(curves, degrees, contours).reshaped(curves), blunt)
+
+    def __call__(self, versions: Sequence[Fragment]) -> Fragment:
+        """Redraw that version of some strokes which is most like the designer's.
+
+        The first has the cleanest lines, so another must be clearly nearer.
+        """
+        choices = list(map(self._choices, versions))
+        costs = [
+            sum(_cheapest_route(own, fragment.blunt, _MEAN_MISSES[0])[0] for own in each)
+            / fragment.shape.perimeters.sum()
+            for fragment, each in zip(versions, choices, strict=True)
+        ]
+        costs[0] *= _HEAD_START
+        fragment = versions[best := int(np.argmin(costs))]
+        for limit in _MEAN_MISSES:
+            redrawn = self._redrawn(fragment, choices[best], limit)
+            # Bent stretches that run into each other would fuse two strokes.
+            if Shape.drawn_by(redrawn.shape.draw).topology == fragment.shape.topology:
+                return redrawn
+        return fragment
+
+
+def _cheapest_route(
+    choices: list[_Choice], blunt: Flags, limit: float
+) -> tuple[float, list[tuple[_Choice, bool]]]:
+    """The cost of going once round a contour, and each stretch with whether it is replaced."""
+    routes: dict[int, tuple[float, list[tuple[_Choice, bool]]]] = {0: (0, [])}
+    for choice in choices:
+        is_replaced = choice.cost < limit and not blunt[choice.stretch.segments()].any()
+        cost, route = routes[choice.corner]
+        cost += (choice.cost if is_replaced else _KEEPING_COST) * choice.stretch.length
+        end = choice.corner + choice.reach
+        if cost + _SPLICE_COST < routes.get(end, (np.inf,))[0]:
+            routes[end] = cost + _SPLICE_COST, [*route, (choice, is_replaced)]
+    return routes[choices[-1].corner + 1]
+
+
+def _squared(curves: Points, drawn: Points, degrees: Indices, *, pinned: bool) -> Points:
+    """Make level or upright again what was so as drawn. With `pinned`, both ends stay."""
+    points, before = curves.ravel().copy(), drawn.ravel()
+    for now, then in ((points.real, before.real), (points.imag, before.imag)):
+        runs = np.cumsum(np.abs(np.diff(then, prepend=then[0])) > 0.01)
+        means = np.bincount(runs, now) / np.bincount(runs)
+        if pinned:
+            means[[0, -1]] = now[[0, -1]]
+        ends = now[[0, -1]]
+        now[:] = np.where(np.abs(means[runs] - now) < 7, means[runs], now)
+        if pinned:
+            now[[0, -1]] = ends
+    return points.reshape(-1, 4)
