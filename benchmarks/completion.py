@@ -1,23 +1,26 @@
 """Measure `glyphforge complete`: cut real fonts down, complete them, and judge the built fonts.
 
-    python benchmarks/completion.py --brush MaShanZheng_400Regular.ttf --rounded cwyen.ttf
+    python scripts/fetch_standins.py && python benchmarks/completion.py
 
-The common characters are shuffled once. A font keeps the first 200, 800 or 2,000 that it has, and
-is judged on up to 1,000 from beyond the 2,000th place, which no row trains on and no setting was
-tuned on. Finished rows are kept in the results file, so the same command continues.
+The common characters are shuffled once. A font keeps the first 800 that it has, and is judged on
+up to 1,000 from beyond the 2,000th place, which no row trains on and no setting was tuned on. The
+row `song-suggested` keeps the 800 that `suggest` lists instead. Finished rows are kept in the
+results file, so the same command continues.
+
+Each row leaves sheets of 100 glyphs at 300 px in the work folder, for counting faults by eye.
+`--beside FOLDER` also judges the fonts there, named like `song.ttf`, that another version built.
 """
 
 import argparse
 import json
 import logging
-import os
-import platform
-import time
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-import torch
+from einops import rearrange
 from fontTools import subset
 from fontTools.ttLib import TTFont
 from planting import plant_fault
@@ -32,35 +35,47 @@ from glyphforge.apps.fonts.completion.sources import Sources
 from glyphforge.apps.fonts.files.ufo_files import NEW_FONT_EM
 from glyphforge.core.pictures import as_picture
 from glyphforge.evaluation.results import score
+from glyphforge.evaluation.stroke_counts import scores_by_strokes
 from glyphforge.evaluation.strokes.faults import COMPARED_SIZE, measure_strokes
 from glyphforge.model.training_data import load_training_data
-from glyphforge.reading.fonts.font import Font, font_file
+from glyphforge.reading.fonts.font import BUNDLED, Font, font_file
 from glyphforge.support.files import write_text
 from glyphforge.text.charsets import charset
 
-CHARSET, SOURCE = "gb2312-1", "bundled:noto-sans-sc"
-ROWS = (("rounded", 800), ("brush", 800), ("kai", 800), ("kai", 200), ("kai", 2000))
-JUDGED_FROM, MOST_JUDGED, JUDGED_SIZE = 2000, 1000, 64
+RESULTS = Path(__file__).parent / "results"
+CHARSET, CONTROL = "gb2312-1", "bundled:noto-sans-sc"
+FONTS = {
+    "song": "gbsn00lp.ttf",
+    "kai": "bundled:kai",
+    "fang": "FandolFang-Regular.otf",
+    "rounded": "cwyen.ttf",
+    "brush": "MaShanZheng_400Regular.ttf",
+    "song-suggested": "gbsn00lp.ttf",
+}
+DRAWN, JUDGED_FROM, MOST_JUDGED = 800, 2000, 1000
+JUDGED_SIZE, DETAIL_SIZE, PICTURED_SIZE = 64, 256, 300
 METRICS = {
-    "content_accuracy": "ocr",
-    "style_accuracy": "style",
-    "shape_error": "shape-error",
-    "l1": "l1",
-    "ssim": "ssim",
-    "specks": "specks",
+    JUDGED_SIZE: {"content_accuracy": "ocr", "shape_error": "shape-error", "specks": "specks"},
+    DETAIL_SIZE: {"detail_distance": "detail"},
 }
 FAULTS: tuple[Literal["erase", "add"], ...] = ("erase", "add")
 PLANTED_SHARE, WORST_SHARE, PLANTING_SEED = 0.05, 0.1, 2027
 
 
-def split(font: Font, count: int) -> tuple[list[str], list[str]]:
+def font_path(name: str, folder: Path) -> str:
+    return FONTS[name] if FONTS[name].startswith(BUNDLED) else str(folder / FONTS[name])
+
+
+def split(font: Font, name: str) -> tuple[list[str], list[str]]:
     """The characters that stay in the input, and those to judge."""
     shuffled = np.random.default_rng(0).permutation(charset(CHARSET)).tolist()
     kept, judged = (
         [c for c in part if not font.lacks(c)]
         for part in (shuffled[:JUDGED_FROM], shuffled[JUDGED_FROM:])
     )
-    return kept[:count], judged[:MOST_JUDGED]
+    if name.endswith("suggested"):
+        kept = [each.character for each in glyphforge.suggest(count=DRAWN, charset=CHARSET)]
+    return kept[:DRAWN], [c for c in judged if c not in kept[:DRAWN]][:MOST_JUDGED]
 
 
 def cut_down(path: str, characters: list[str], out: Path) -> None:
@@ -72,21 +87,31 @@ def cut_down(path: str, characters: list[str], out: Path) -> None:
 
 def judge(real: Font, built: Font, learned: Font, judged: list[str]) -> dict[str, Any]:
     """The metrics of `glyphforge evaluate`, on the built font's own rendering."""
-    metrics = {name: {"use": use} for name, use in METRICS.items()}
-    settings = {"metrics": metrics, "data.size": JUDGED_SIZE}
-    corpus = load_training_data(
-        glyphforge.load_recipe("complete", target=learned.path, settings=settings)
-    )
-
-    def images(font: Font, placement: glyphforge.Placement | None = None) -> glyphforge.Images:
-        inks = list(drawn(font, judged, JUDGED_SIZE, placement))
-        return glyphforge.Images(inks, list(judged), [None] * len(judged))
-
-    ours, truth = images(built), images(real)
-    source = images(Font(SOURCE), corpus.placement)
-    evidence = glyphforge.Evidence(corpus, ours, truth, corpus.target, source)
+    rows: dict[str, dict[str, float | None]] = defaultdict(dict)
+    for size, names in METRICS.items():
+        metrics = {name: {"use": use} for name, use in names.items()}
+        settings = {"metrics": metrics, "data.size": size, "data.held_out": 0}
+        recipe = glyphforge.load_recipe(
+            "complete", source=CONTROL, target=learned.path, settings=settings
+        )
+        corpus = load_training_data(recipe)
+        ours, truth, control = (
+            glyphforge.Images(
+                list(drawn(font, judged, size, to)), list(judged), [None] * len(judged)
+            )
+            for font, to in ((built, None), (real, None), (Font(CONTROL), corpus.placement))
+        )
+        source = control if size == JUDGED_SIZE else None
+        evidence = glyphforge.Evidence(corpus, ours, truth, corpus.target, source)
+        scores = score(Path(), 0, corpus.recipe, evidence).rows
+        bands = {
+            f"{band} strokes": each.metrics
+            for band, each in scores_by_strokes(corpus.recipe, evidence)
+        }
+        for row, values in (scores | bands).items():
+            rows[row] |= values
     return {
-        **score(Path(), 0, corpus.recipe, evidence).rows,
+        **rows,
         "ink_ratio": round(float(np.mean(ours.inks) / np.mean(truth.inks)), 3),
         "point_ratio": round(stored_points(built, judged) / stored_points(real, judged), 2),
     }
@@ -94,8 +119,9 @@ def judge(real: Font, built: Font, learned: Font, judged: list[str]) -> dict[str
 
 def find_planted(run: Path, built: Font, learned: Font, judged: list[str]) -> dict[str, Any]:
     """Spoil some of the built glyphs, and count those that the proof sheet's order puts first."""
-    source = Font(SOURCE)
-    tracer = GlyphTracer(glyphforge.load_model(run), Sources(source), learned, NEW_FONT_EM)
+    model = glyphforge.load_model(run)
+    source = Font(model.header.recipe["data"]["source"]["path"])
+    tracer = GlyphTracer(model, Sources(source), learned, NEW_FONT_EM)
     inks, rng = drawn(built, judged, TRACED_SIZE), np.random.default_rng(PLANTING_SEED)
     rows = rng.choice(len(judged), round(PLANTED_SHARE * len(judged)), replace=False)
     kinds = {judged[row]: FAULTS[turn % 2] for turn, row in enumerate(rows)}
@@ -109,87 +135,94 @@ def find_planted(run: Path, built: Font, learned: Font, judged: list[str]) -> di
     return {"planted": len(rows), "found": len(found), "found_erased": found.count("erase")}
 
 
-def measure(path: str, name: str, count: int, work: Path) -> dict[str, Any]:
-    real = Font(path)
-    kept, judged = split(real, count)
-    given, out = work / f"{name}-{count}.ttf", work / f"{name}-{count}-full.ttf"
+def cut_font(name: str, options: argparse.Namespace) -> tuple[Font, Path, list[str]]:
+    """The real font, the input that is cut from it, and the characters to judge."""
+    real = Font(path := font_path(name, options.fonts))
+    kept, judged = split(real, name)
+    given = options.work / f"{name}-{DRAWN}{font_file(path).suffix}"
     cut_down(path, kept, given)
-    resumed = out.with_suffix(".run").exists()
-    wall, cpu = time.perf_counter(), time.process_time()
-    result = glyphforge.complete(given, out, charset=CHARSET, device="cpu")
-    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    return in_frame_of(real, Font(given)), given, judged
+
+
+def measure(name: str, options: argparse.Namespace) -> dict[str, Any]:
+    real, given, judged = cut_font(name, options)
+    out, text = options.work / f"{name}{given.suffix}", options.work / f"{name}.txt"
+    write_text(text, "".join(judged))
+    result = glyphforge.complete(given, out, text_file=text, device="cpu")
     learned = Font(given)
-    real, built = (in_frame_of(font, learned) for font in (real, Font(out)))
-    picture(real, built, judged, out.with_suffix(".png"))
+    built = in_frame_of(Font(out), learned)
+    pictures(built, learned, judged, out)
+    origins = [result.origins[character] for character in judged]
     return {
         "font": real.face_names[real.face],
-        "drawn": len(kept),
-        "added": len(result.generated),
-        "suspect": sum(bool(verdict.reasons) for verdict in result.generated),
+        "source": glyphforge.load_model(result.run).header.recipe["data"]["source"]["path"],
         "judged": len(judged),
-        # A run that had begun earlier would look quicker than it is.
-        "wall_seconds": None if resumed else round(wall),
-        "cpu_seconds": None if resumed else round(cpu),
-        "threads": torch.get_num_threads(),
+        "whole_from_parts": round(float(np.mean([each.share == 1 for each in origins])), 3),
+        "outline_from_parts": round(float(np.mean([each.share for each in origins])), 3),
+        "failed_check": sum(bool(each.faults) for each in origins),
         **judge(real, built, learned, judged),
         **find_planted(result.run, built, learned, judged),
     }
 
 
-def picture(real: Font, built: Font, judged: list[str], file: Path) -> None:
-    """The first judged characters, none picked by eye: the built font's above the real font's."""
-    rows = [np.hstack(list(drawn(font, judged[:10], 128))) for font in (built, real)]
-    as_picture(np.vstack(rows)).quantize(16).save(file, optimize=True)
+def measure_other(name: str, options: argparse.Namespace) -> dict[str, Any]:
+    real, given, judged = cut_font(name, options)
+    learned, built = Font(given), Font(options.beside / f"{name}.ttf")
+    return judge(real, in_frame_of(built, learned), learned, judged)
 
 
-def table(rows: list[dict[str, Any]]) -> str:
-    lines = [
-        "| Font | Drawn | Content (real font) | Style | Shape error | Ink | Planted faults found "
-        "| CPU time | Wall time |",
-        "|---" * 9 + "|",
-    ]
-    for row in rows:
-        ours, real = row["generated"], row["real"]
-        cells = [
-            row["font"],
-            f"{row['drawn']:,}",
-            f"{ours['content_accuracy']:.1%} ({real['content_accuracy']:.1%})",
-            f"{ours['style_accuracy']:.1%}",
-            f"{ours['shape_error']:.3f}",
-            f"{row['ink_ratio']:.2f}×",
-            f"{row['found']} of {row['planted']}",
-            *(
-                "resumed" if row[key] is None else f"{row[key] / 60:.1f} min"
-                for key in ("cpu_seconds", "wall_seconds")
-            ),
-        ]
-        lines.append(f"| {' | '.join(cells)} |")
-    return "\n".join(lines)
+def pictures(built: Font, learned: Font, judged: list[str], out: Path) -> None:
+    """Of the first judged characters, none picked by eye. The guide's has drawn ones between."""
+
+    def save(characters: Sequence[str], columns: int, name: str) -> None:
+        inks = drawn(built, characters, PICTURED_SIZE)
+        sheet = rearrange(inks, "(row column) h w -> (row h) (column w)", column=columns)
+        as_picture(sheet).quantize(16).save(out.with_name(f"{out.stem}-{name}.png"), optimize=True)
+
+    for page in range(5):
+        save(judged[20 * page : 20 * page + 20], 5, f"page-{page + 1}")
+    own = np.random.default_rng(0).permutation(learned.letters).tolist()
+    save([(judged, own)[at % 2][at // 2] for at in range(15)], 5, "mixed")
+
+
+def table(rows: dict[str, dict[str, Any]]) -> str:
+    def cells(row: dict[str, Any]) -> list[str]:
+        ours = row["generated"]
+        figures = ours["detail_distance"], ours["shape_error"], row["point_ratio"]
+        return [*map("{:.3g}".format, figures), f"{ours['content_accuracy']:.1%}"]
+
+    titles = "Font", "Detail", "Shape error", "Points", "Content", "Real content", "Wholly parts"
+    lines = [titles, ("---",) * len(titles)]
+    for name, row in rows.items():
+        others = cells(row["beside"]) if "beside" in row else ["-"] * 4
+        pairs = (f"{ours} ({other})" for ours, other in zip(cells(row), others, strict=True))
+        shares = row["real"]["content_accuracy"], row["whole_from_parts"]
+        lines.append((name, *pairs, *map("{:.1%}".format, shares)))
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def parser_for(description: str | None, results: str) -> argparse.ArgumentParser:
+    logging.getLogger("fontTools").setLevel(logging.ERROR)
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--fonts", type=Path, default=Path("build/standins"))
+    parser.add_argument("--work", type=Path, default=Path("runs/completion"))
+    parser.add_argument("--results", type=Path, default=RESULTS / results)
+    return parser
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kai", default="bundled:kai")
-    parser.add_argument("--brush", help="Ma Shan Zheng")
-    parser.add_argument("--rounded", help="cwTeX Yen")
-    parser.add_argument("--work", type=Path, default=Path("runs/completion"))
-    parser.add_argument(
-        "--results", type=Path, default=Path(__file__).parent / "results/completion.json"
-    )
-    parser.add_argument("--note", default="", help="what to record about the machine")
+    parser = parser_for(__doc__, "completion.json")
+    parser.add_argument("--rows", nargs="+", choices=FONTS, default=list(FONTS))
+    parser.add_argument("--beside", type=Path, help="a folder of fonts that another version built")
     options = parser.parse_args()
-    logging.getLogger("fontTools").setLevel(logging.ERROR)
-    for folder in (options.work, options.results.parent):
-        folder.mkdir(parents=True, exist_ok=True)
-    machine = f"{platform.machine()}, {os.cpu_count()} cores, torch {torch.__version__}"
-    results: dict[str, Any] = {"machine": machine, "note": options.note, "rows": {}}
-    if options.results.exists():
-        results = json.loads(options.results.read_text(encoding="utf-8"))
-    for name, count in ROWS:
-        if (path := getattr(options, name)) and (key := f"{name}-{count}") not in results["rows"]:
-            results["rows"][key] = measure(path, name, count, options.work)
-            write_text(options.results, json.dumps(results, ensure_ascii=False, indent=2) + "\n")
-    print(table(list(results["rows"].values())))
+    options.work.mkdir(parents=True, exist_ok=True)
+    rows = json.loads(options.results.read_bytes()) if options.results.exists() else {}
+    for name in options.rows:
+        row = rows[name] = rows.get(name) or measure(name, options)
+        if options.beside and (options.beside / f"{name}.ttf").exists() and "beside" not in row:
+            row["beside"] = measure_other(name, options)
+        write_text(options.results, json.dumps(rows, ensure_ascii=False, indent=2) + "\n")
+    print(table(rows))
 
 
 if __name__ == "__main__":

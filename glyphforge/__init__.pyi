@@ -5,6 +5,8 @@ from .apps.fonts.completion.complete import Completed as Completed
 from .apps.fonts.completion.complete import complete as complete
 from .apps.fonts.completion.suggest import Suggestion as Suggestion
 from .apps.fonts.completion.suggest import suggest as suggest
+from .apps.fonts.parts.composer import Origin as Origin
+from .apps.fonts.parts.composer import UsedPart as UsedPart
 from .apps.generate import generate as generate
 from .apps.handwriting.segmentation.folder import segment as segment
 from .apps.human_study.answers import Recognition as Recognition

@@ -12,6 +12,7 @@ from registry_packages import REPOSITORY, debian_package, npm_package
 # By package: its version and its font.
 DEBIAN = {
     "texlive-lang-chinese": ("2022.20230122-1", "FandolFang-Regular.otf"),
+    "fonts-arphic-gbsn00lp": ("2.11-16", "gbsn00lp.ttf"),
     "fonts-smiley-sans": ("1.1.1-1", "SmileySans-Oblique.ttf"),
     "fonts-cwtex-yen": ("1.0-4", "cwyen.ttf"),
 }

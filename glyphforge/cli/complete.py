@@ -27,7 +27,16 @@ def complete(
     charset: Charset = None,
     text_file: TextFile = None,
     source: Annotated[
-        str | None, Option(metavar="FONT", help="The font to restyle. By default, a bundled sans.")
+        str | None,
+        Option(metavar="FONT", help="The font to restyle. By default, the nearest bundled one."),
+    ] = None,
+    parts: Annotated[
+        bool | None,
+        Option(
+            help="Build glyphs from the parts of yours (the default), or by the network alone. "
+            "Either option also makes earlier generated glyphs again.",
+            show_default=False,
+        ),
     ] = None,
     steps: Annotated[int | None, Option(help="Train to this step.")] = None,
     reject: Annotated[
@@ -61,6 +70,7 @@ def complete(
             charset=charset,
             text_file=text_file,
             source=source,
+            parts=parts,
             steps=steps,
             reject=reject,
             family=family and typed_text(family),
@@ -76,6 +86,9 @@ def complete(
         log.warning("%s", note)
     for change in result.changes:
         log.info("%s", change)
+    if origins := result.origins.values():
+        whole = sum(origin.share == 1 for origin in origins) / len(origins)
+        log.info("%s of the glyphs built from parts are wholly from yours.", f"{whole:.0%}")
     log.info(
         "Wrote %s with %s generated glyphs. Check them in %s",
         result.font,

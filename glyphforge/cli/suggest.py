@@ -3,12 +3,11 @@
 from typing import Annotated
 
 from attrs import asdict
-from typer import Option
+from typer import Argument, Option
 
 import glyphforge
 from glyphforge.cli.options import (
     Charset,
-    Drawings,
     Encoding,
     Face,
     Json,
@@ -19,7 +18,10 @@ from glyphforge.support.console import log
 
 
 def suggest(
-    font_or_folder: Drawings,
+    font_or_folder: Annotated[
+        str | None,
+        Argument(help="A font, a UFO or a folder of scans. Omit it to start from nothing."),
+    ] = None,
     count: Annotated[int, Option(help="How many characters to list.")] = 50,
     charset: Charset = None,
     text_file: TextFile = None,
@@ -27,16 +29,20 @@ def suggest(
     encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
-    """List the characters to draw next: those that add the most strokes and stroke sequences."""
+    """List the characters to draw next: those whose parts let most others be built whole."""
     suggestions = glyphforge.suggest(
         font_or_folder, count, charset=charset, text_file=text_file, face=face, encoding=encoding
     )
     if not suggestions:
-        log.info("Every character with stroke data is drawn. Try a wider --charset.")
+        log.info("Every character is drawn. Try a wider --charset.")
+    else:
+        share = f"{suggestions[-1].share:.0%}"
+        log.info("With these drawn, about %s of the rest can be built whole from parts.", share)
     if as_json:
         print_json([asdict(each) for each in suggestions])
         return
     for each in suggestions:
         strokes = f"; new strokes: {' '.join(each.new_strokes)}" if each.new_strokes else ""
         gain = f"new sequences: {each.new_sequences}{strokes}"
-        print(each.character, f"U+{ord(each.character):04X}", gain, sep="\t")
+        code = f"U+{ord(each.character):04X}"
+        print(each.character, code, gain, f"builds {each.share:.1%}", sep="\t")

@@ -117,13 +117,18 @@ def test_redrawn_glyphs_and_more_characters_need_no_training(first, trained, cap
 def test_rejected_and_impossible_characters_on_the_command_line(trained, cli):
     status, _, errors = cli(
         *("complete", trained / "我的 font.ttf", "--out", trained / "Full.woff2"),
-        *("--text-file", write_text(trained / "gbk.txt", "回国丂<", "gbk"), "--encoding", "gbk"),
+        *(
+            "--text-file",
+            write_text(trained / "gbk.txt", "回国똠<", "gb18030"),
+            "--encoding",
+            "gb18030",
+        ),
         *("--reject", write_text(trained / "rejected.txt", "国\n", "utf-8-sig")),
     )
     built = Font(trained / "Full.woff2")
-    assert [c for c in "回国丂<" if not built.lacks(c)] == ["回"]
+    assert [c for c in "回国똠<" if not built.lacks(c)] == ["回"]
     assert status == 1
-    assert "Could not generate 丂: it is not in the font" in errors
+    assert "Could not generate 똠: it is not in the font" in errors
     assert "Could not generate <: it is not a full-width character" in errors
     page = (trained / "Full.proof.html").read_text(encoding="utf-8")
     assert 'value="国" aria-pressed="true"' in page
@@ -206,11 +211,12 @@ def test_a_browser_loads_the_font_and_saves_the_marked_glyphs(first, tmp_path):
 
 
 def test_suggest_lists_undrawn_characters(first, cli):
-    status, listed, _ = cli("suggest", first.font, "--count", 5, "--json")
+    text = write_text(first.font.with_name("more.txt"), HANZI + "鼎凹转缨河湖")
+    status, listed, _ = cli("suggest", first.font, "--text-file", text, "--count", 5, "--json")
     suggestions = json.loads(listed)
     assert status == 0 and len(suggestions) == 5
     assert not {each["character"] for each in suggestions} & set(HANZI)
-    assert suggestions[0]["new_strokes"]
+    assert any(each["new_strokes"] for each in suggestions)
 
 
 def test_generated_glyphs_and_scans_count_rightly_in_suggestions(first, glyph_folder):

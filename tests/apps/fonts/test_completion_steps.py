@@ -11,22 +11,11 @@ from glyphforge.apps.fonts.completion import proofing
 from glyphforge.apps.fonts.completion.inking import edge_level_for
 from glyphforge.apps.fonts.completion.proofing import ranked, readings
 from glyphforge.apps.fonts.completion.rendering import drawn, resized
-from glyphforge.apps.fonts.completion.suggest import Suggestion, best_additions
 from glyphforge.evaluation.strokes.faults import measure_strokes
 from glyphforge.reading.fonts.font import Font
 
 TEXT = "永和九年岁在癸丑暮春之初"
 SANS = Font("bundled:noto-sans-sc")
-
-
-def test_suggestions_cover_new_strokes_then_the_most_needed_sequences():
-    missing = {"rare": "ba", "common": "aab", "twin": "aab", "stroke": "c", "known": "ab"}
-    assert best_additions(missing, ["ab"], 4) == [
-        Suggestion("stroke", ("c",), 0),
-        Suggestion("common", (), 2),
-        Suggestion("rare", (), 1),
-        Suggestion("known", (), 0),
-    ]
 
 
 def test_a_misreading_counts_only_where_the_source_reads_correctly(monkeypatch):

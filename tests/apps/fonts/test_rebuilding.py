@@ -282,12 +282,12 @@ def test_a_page_of_the_users_is_kept_and_ours_holds_no_path(folder):
     for mine in ("<p>My notes</p>", page.read_text(encoding="utf-8").replace("Proof of", "Mine:")):
         page.write_text(mine, encoding="utf-8")
         source = shutil.copy(folder / "My.ttf", folder / "source.ttf")
-        result = build(folder, text="丂", source=source)
+        result = build(folder, text="똠", source=source)
         assert (page.read_text(encoding="utf-8"), result.proof_sheet.name) == (
             mine,
             "Full.proof-2.html",
         )
-    assert "丂" in result.missed
+    assert "똠" in result.missed
     assert not any(
         str(folder).encode() in f.read_bytes() for f in (result.font, result.proof_sheet)
     )
@@ -312,8 +312,8 @@ def test_the_text_never_changes_the_region(folder, caplog):
 
 def test_compatibility_ideographs_are_mapped(folder):
     cut("bundled:kai", HANZI + "更").save(folder / "My.ttf")
-    built = shapes(build(folder, text="\uf92c\uf901").font)
-    assert built["\uf92c"] == built["郎"]
+    built = shapes(build(folder, text="\U0002f800\uf901").font)
+    assert built["\U0002f800"] == built["丽"]
     assert built.keys() >= {"更", "\uf901"}
 
 
@@ -374,6 +374,7 @@ def test_a_build_that_would_fail_does_so_before_training(folder):
 
 def to_first_format(folder, out):
     """That listed the generated characters without hashes, and the run kept nothing of fonts."""
+    build(folder, out.name, parts=False)
     shutil.rmtree(folder / "Full.run/font")
     page = (folder / "Full.proof.html").read_text(encoding="utf-8")
     page = re.sub(r"\n<!-- \w+ -->\n$", "", page).replace("glyphforge-proof-", "glyphforge-")
@@ -404,3 +405,20 @@ def test_without_its_run_the_first_format_is_never_generated_again(folder):
     before = shapes(out)
     for _ in range(2):
         assert shapes(build(folder, text=NEW).font) == before
+
+
+@pytest.mark.parametrize("out", ["Full.ttf", "Full.ufo"])
+def test_the_choice_of_parts_lasts_and_only_the_option_changes_a_glyph(folder, out):
+    first = build(folder, out)
+    from_parts = shapes(first.font)
+    assert first.origins.keys() == set(NEW)
+    alone = build(folder, out, parts=False)
+    assert not alone.origins and shapes(alone.font)["国"] != from_parts["国"]
+    assert not build(folder, out, text="河").origins
+    assert build(folder, out, parts=True).origins.keys() == set(NEW + "河")
+    assert shapes(folder / out).items() >= from_parts.items()
+
+    # A glyph that is drawn later gives parts to new glyphs, and changes no earlier one.
+    cut("bundled:kai", HANZI + "固圆").save(folder / "My.ttf")
+    later = shapes(build(folder, out, text="围").font)
+    assert all(later[character] == from_parts[character] for character in NEW)

@@ -11,11 +11,13 @@ from glyphforge.apps.fonts.completion.choosing import REGIONS, canonical, region
 from glyphforge.apps.fonts.completion.deciding import listed
 from glyphforge.apps.fonts.completion.drawings import Drawings, open_drawings
 from glyphforge.apps.fonts.completion.ledger import keep_copy
+from glyphforge.apps.fonts.completion.method import Method
+from glyphforge.apps.fonts.completion.nearest_source import GENRES
 from glyphforge.apps.fonts.completion.project import Project
 from glyphforge.apps.fonts.completion.proofing import Proof, Verdict
 from glyphforge.apps.fonts.completion.rendering import frame_box, outline_of, outline_path, svg_path
 from glyphforge.apps.fonts.completion.sheet import Built
-from glyphforge.apps.fonts.completion.sources import BUNDLED_SOURCES, Sources
+from glyphforge.apps.fonts.completion.sources import Sources
 from glyphforge.apps.fonts.completion.store import GlyphStore
 from glyphforge.apps.fonts.files.build import Build, BuildReport
 from glyphforge.apps.fonts.files.memory import UNKNOWN_SHAPE, Decisions
@@ -23,9 +25,8 @@ from glyphforge.apps.fonts.files.ufo_preview import preview_font
 from glyphforge.apps.fonts.tracing.outline import Outline
 from glyphforge.model.local_files import digest_of
 from glyphforge.reading.fonts.font import Font
-from glyphforge.support.console import by_reason, log
+from glyphforge.support.console import by_reason, log, warn_skipped
 from glyphforge.support.errors import GlyphforgeError, some
-from glyphforge.support.textfiles import read_text
 from glyphforge.text import charsets
 
 _STAND_IN = Outline(((((100, 0),), ((100, 100),), ((0, 0),)),))
@@ -39,12 +40,13 @@ class FontBuild:
         source: str | Path | None,
         reject: Collection[str] | None,
         family: str | None,
+        parts: bool | None,
     ) -> None:
         self.project, self.run = project, project.run
         self.drawings, self.earlier = project.drawings, project.earlier
         self.given = given = self.drawings.base
         self.is_completed = bool(given and given.is_completed)
-        self.asked, self.reject, self.family = asked, reject, family
+        self.asked, self.reject, self.family, self.parts = asked, reject, family, parts
         # The generated glyphs of an input stand, unless they are asked for or training goes on.
         self.renewed = set(asked)
         first_output = first_format.is_first_format(self.earlier)
@@ -64,7 +66,7 @@ class FontBuild:
             if asked or source or not self.is_completed:
                 raise
             # A font that is built as it stands needs no model.
-            self.sources, self.unusable = Sources(Font(BUNDLED_SOURCES[self.region])), error
+            self.sources, self.unusable = Sources(Font(GENRES["sans"][self.region])), error
         self._recover_shapes(first_output)
 
         self.decisions = self._decide(last)
@@ -73,6 +75,7 @@ class FontBuild:
         self.left_out = {*(self.decisions.rejected or ""), *self.decisions.deleted} - self.drawn
         self.of_input = given.generated if given else {}
         self.of_output = self.earlier.generated if self.earlier else {}
+        self.method = Method(parts, self.decisions, (given, self.earlier))
         self.wanted = [
             c
             for c in dict.fromkeys([*asked, *self.decisions.characters, *self.of_input])
@@ -90,7 +93,7 @@ class FontBuild:
 
     def _is_known(self, character: str) -> bool:
         """Whether its outline needs no source."""
-        stored = self.store and self.store.has(character)
+        stored = self.store and self.method.is_stored(self.store, character)
         return stored or canonical(character) in self.drawings.characters
 
     def _recover_shapes(self, first_output: bool) -> None:
@@ -113,7 +116,7 @@ class FontBuild:
             earlier.remember(evolve(earlier.memory, input_shapes=shapes))
 
     def _decide(self, last: Decisions) -> Decisions:
-        decisions = deciding.with_options(last, self.asked, self.reject, None)
+        decisions = deciding.with_options(last, self.asked, self.reject, None, self.parts)
         decisions = deciding.with_edits_of(self.earlier, decisions)
         characters, family = list(decisions.characters), self.family
         if self.earlier and not self.is_completed:
@@ -127,6 +130,7 @@ class FontBuild:
             characters=listed(characters),
             family=family or decisions.family or (None if self.given else self.project.out.stem),
             region=self.region,
+            parts=decisions.parts is not False,
             face=font.face if isinstance(font, Font) and is_collection else None,
             instance=self.drawings.font.instance,
         )
@@ -138,9 +142,9 @@ class FontBuild:
             return False
         if UNKNOWN_SHAPE in shapes or not self.sources.find(character):
             return True
-        if character in self.of_input and character not in self.renewed:
+        if character in self.of_input and character not in self.renewed and self.parts is None:
             return True
-        return all(self.store and self.store.made(character, shape) for shape in shapes)
+        return all(self.store and self.store.made(character, shape, self.parts) for shape in shapes)
 
     def _to_make(self) -> list[str]:
         return [c for c in self.wanted if c not in self.missed and not self._stands(c)]
@@ -185,6 +189,8 @@ class FontBuild:
         self.store = self._open_store()
         if before and before != self.run.weights_digest:
             self.renewed.update(self.wanted)
+        if before != self.run.weights_digest:
+            self.method.before_parts.clear()
 
     def _report_coverage(self, to_make: Sequence[str]) -> None:
         characters = {*self.decisions.characters, *self.wanted}
@@ -195,8 +201,11 @@ class FontBuild:
             f" Generating {len(to_make):,} from {self.sources.main}." if to_make else "",
         )
         found = {c: self.sources.find(c) for c in to_make}
-        if borrowed := [c for c, at in found.items() if at and at[0] is self.sources.other_region]:
-            log.info("It lacks %s, which come from %s.", some(borrowed), self.sources.other_region)
+        for font in self.sources.relatives:
+            if borrowed := [c for c, at in found.items() if at and at[0] is font]:
+                log.info("It lacks %s, which come from %s.", some(borrowed), font)
+        if self.run.is_due:
+            warn_skipped("Cannot be generated", self.missed)
 
     def _try_build(self, to_make: Sequence[str]) -> Drawings:
         """Fail now on whatever would fail after training. Gives the glyphs to learn from."""
@@ -216,10 +225,10 @@ class FontBuild:
         if not (rest := [c for c in characters if c not in copies]):
             return copies
         assert self.store
-        if new := [c for c in rest if not self.store.has(c)]:
+        if new := [c for c in rest if not self.method.is_stored(self.store, c)]:
             self.missed |= self.store.tracer.without_code(new)
         self.missed |= {c: why for c in new if (why := self.sources.why_not(c))}
-        return self.store.outlines([c for c in rest if c not in self.missed]) | copies
+        return self.method.outlines(self.store, [c for c in rest if c not in self.missed]) | copies
 
     def write(self) -> Built:
         out, ledger, run = self.project.out, self.project.ledger, self.run.folder.path
@@ -270,7 +279,7 @@ class FontBuild:
             if ledger.decisions:
                 asked = set(self.asked) - self.missed.keys()
                 ledger.decisions = deciding.with_options(
-                    ledger.decisions, asked, self.reject, self.family
+                    ledger.decisions, asked, self.reject, self.family, self.parts
                 )
         if self.run.header:
             ledger.save(self.run.folder.path)
@@ -319,7 +328,11 @@ class FontBuild:
                 changes.append(f"The family name is now {report.memory.family}.")
             changes = changes or ["No generated glyph changed."]
         if store:
-            store.note_shapes(shapes, written, self.of_output | self.of_input)
+            store.note_shapes(
+                shapes,
+                {c: self.method.from_parts(c) for c in written},
+                self.of_output | self.of_input,
+            )
             proof, held_out = store.proofread(Font(shown), shapes), self._held_out(store)
             store.save()
         else:
@@ -337,15 +350,17 @@ class FontBuild:
             notes=notes,
             changes=changes,
             held_out=held_out,
+            origins={
+                c: made for c, shape in shapes.items() if store and (made := store.origin(c, shape))
+            },
             box=store.box if store else frame_box(self.drawings.font, self.drawings.square),
         )
 
     def _held_out(self, store: GlyphStore) -> dict[str, tuple[str, str]]:
         """The real and the generated outline of each glyph that training never saw."""
-        file, font = self.run.folder.held_out, self.drawings.font
-        held_out = read_text(file).split() if file.exists() else []
+        font, held_out = self.drawings.font, self.run.held_out
         both = [c for c in held_out if not (font.lacks(c) or self.sources.main.lacks(c))]
         return {
             character: (svg_path(font, character), outline_path(outline))
-            for character, outline in store.outlines(both).items()
+            for character, outline in self.method.outlines(store, both).items()
         }

@@ -15,6 +15,7 @@ from glyphforge.apps.fonts.completion.proofing import Verdict
 from glyphforge.apps.fonts.completion.sheet import write_proof_sheet
 from glyphforge.apps.fonts.files.names import check_family
 from glyphforge.apps.fonts.files.output import check_output
+from glyphforge.apps.fonts.parts.composer import Origin
 from glyphforge.model.run_folder import RunFolder
 from glyphforge.support.public_functions import public_function
 from glyphforge.support.textfiles import read_text
@@ -40,6 +41,8 @@ class Completed:
     """Warnings about the result, in sentences."""
     changes: list[str] = Factory(list)
     """What differs from the font that was there before, in sentences."""
+    origins: dict[str, Origin] = Factory(dict)
+    """For each glyph that was built from parts: which, and what the stroke check found."""
 
 
 @public_function
@@ -50,6 +53,7 @@ def complete(
     charset: str | None = None,
     text_file: str | Path | None = None,
     source: str | Path | None = None,
+    parts: bool | None = None,
     steps: int | None = None,
     reject: str | Path | None = None,
     family: str | None = None,
@@ -68,6 +72,9 @@ def complete(
     the file `reject`. For `X.ttf`, the run is the folder `X.run` and the proof `X.proof.html`.
     A later call keeps the characters, rejections, name and hand edits of the earlier ones, and
     changes only what it is given.
+
+    New glyphs are built from the parts of the drawn ones, unless `parts` is False or was last
+    time. Giving `parts` also makes the glyphs that were generated earlier again, in that way.
     """
     out = Path(out)
     check_output(font_or_folder, out)
@@ -96,7 +103,7 @@ def complete(
             encoding=encoding,
             asked=asked,
         )
-        build = FontBuild(project, asked, source, unwanted, family)
+        build = FontBuild(project, asked, source, unwanted, family, parts)
         build.train_if_due()
         with folder.locked():
             built = build.write()
@@ -110,4 +117,5 @@ def complete(
         missed=built.missed,
         notes=built.notes + built.proof.notes,
         changes=built.changes,
+        origins=dict(built.origins),
     )

@@ -45,6 +45,7 @@ def remembered(given: Survey | None, earlier: Survey | None, ledger: Ledger) -> 
         rejected=later.rejected if own.rejected == before.rejected else own.rejected,
         deleted=listed({*own.deleted, *later.deleted} - (set(before.deleted) - set(own.deleted))),
         family=later.family,
+        parts=later.parts,
         inherited=own,
     )
 
@@ -58,12 +59,17 @@ def _with_rejected(decisions: Decisions, reject: Collection[str] | None) -> Deci
 
 
 def with_options(
-    decisions: Decisions, asked: Iterable[str], reject: Collection[str] | None, family: str | None
+    decisions: Decisions,
+    asked: Iterable[str],
+    reject: Collection[str] | None,
+    family: str | None,
+    parts: bool | None,
 ) -> Decisions:
     return evolve(
         _with_rejected(decisions, reject),
         characters=listed([*decisions.characters, *asked]),
         family=family or decisions.family,
+        parts=decisions.parts if parts is None else parts,
     )
 
 

@@ -56,7 +56,7 @@ def recover_generated(font: Survey, store: GlyphStore, scratch: Path) -> None:
     main = store.sources.main
     made: dict[str, str] = {}
     # Such a font may have been made from another source than its model learned from.
-    for source in filter(None, (main, store.sources.named, store.sources.other_region)):
+    for source in filter(None, (main, store.sources.named, *store.sources.relatives[:1])):
         left = [c for c in doubted if made.get(c) != font.shapes[c] and not source.lacks(c)]
         if not left:
             continue

@@ -9,17 +9,20 @@ from glyphforge.apps.fonts.completion.choosing import canonical
 from glyphforge.apps.fonts.completion.drawings import TRACED_SIZE
 from glyphforge.apps.fonts.completion.rendering import Box, drawn, resized
 from glyphforge.apps.fonts.completion.sources import Sources
+from glyphforge.apps.fonts.parts.framing import SIDE
+from glyphforge.apps.fonts.parts.registration import Layout
+from glyphforge.apps.fonts.parts.shape import Points
 from glyphforge.apps.fonts.tracing.outline import Outline
 from glyphforge.apps.fonts.tracing.polishing import Polish
 from glyphforge.apps.fonts.tracing.trace import trace
 from glyphforge.core.frames import Ink
 from glyphforge.core.images import to_ink
+from glyphforge.core.interfaces import Output
 from glyphforge.evaluation.strokes.faults import COMPARED_SIZE
 from glyphforge.model.drawing import Model
 from glyphforge.model.inference import Job, infer
 from glyphforge.model.networks import tokenize_all
 from glyphforge.reading.fonts.font import Font
-from glyphforge.support.console import progress
 
 _BATCH = 8
 _SAMPLE = 64
@@ -50,17 +53,21 @@ class GlyphTracer:
             painted = np.concatenate([self._paint(batch)[0] for batch in _batches(sample)])
             self.edge_level = edge_level_for(painted, real)
 
-    def _paint(self, characters: Sequence[str]) -> tuple[Ink, Ink]:
-        """The model's images, and the layouts that it painted them on."""
+    def _run(self, characters: Sequence[str], size: int) -> tuple[Ink, Output]:
+        """The source images of one batch, and the model's answer to them."""
         model, context = self.model, self.model.context
-        options = model.recipe.generator.options
-        factor = max(1, TRACED_SIZE // context.size) if options.enlarges else 1
-        size = factor * context.size
         sources = self.sources.drawn(characters, size, model.frame.placement)
         texts, noise = list(map(canonical, characters)), np.zeros(context.noise_size, np.float32)
         tokens = tokenize_all(self.encoder, texts, context)[0].tolist() if self.encoder else None
         jobs = [Job(ink, tokens and tokens[row], 0, noise) for row, ink in enumerate(sources)]
         (output,) = infer(model.generator, jobs, size, _BATCH, context, model.device)
+        return sources, output
+
+    def _paint(self, characters: Sequence[str]) -> tuple[Ink, Ink]:
+        """The model's images, and the layouts that it painted them on."""
+        size, options = self.model.context.size, self.model.recipe.generator.options
+        factor = max(1, TRACED_SIZE // size) if options.enlarges else 1
+        sources, output = self._run(characters, factor * size)
         painted = to_ink(output.image)
         layout = to_ink(output.extras["warped"]) if "warped" in output.extras else sources
         return resized(painted, TRACED_SIZE), resized(layout, COMPARED_SIZE)
@@ -77,16 +84,27 @@ class GlyphTracer:
         """Each character's `Traced.layout`, without the wait for tracing."""
         return [layout for batch in _batches(characters) for layout in self._paint(batch)[1]]
 
+    def moves(self, characters: Sequence[str]) -> dict[str, Layout]:
+        """Where the model puts the points of each source glyph."""
+        flows: list[Points | None] = []
+        for batch in _batches(characters):
+            flow = self._run(batch, self.model.context.size)[1].extras.get("flow")
+            if flow is None:
+                flows += [None] * len(batch)
+            else:
+                shares = flow.cpu().numpy() / flow.shape[-1]  # It comes in cells, with y downwards.
+                flows += list(SIDE * (shares[:, 0] - 1j * shares[:, 1]))
+        placement = self.model.frame.placement
+        return {c: Layout(placement, flow) for c, flow in zip(characters, flows, strict=True)}
+
     def ink(self, characters: Sequence[str]) -> dict[str, Traced]:
         """Each character's outline depends on that character alone."""
         inked = {}
-        with progress("Generating", len(characters)) as advance:
-            for batch in _batches(characters):
-                for character, painted, layout in zip(batch, *self._paint(batch), strict=True):
-                    weighted = np.clip(painted.astype(np.int16) + 128 - self.edge_level, 0, 255)
-                    outline = trace(weighted.astype(np.uint8), self.box, _SPECK, self.polish)
-                    inked[character] = Traced(outline, layout)
-                    advance()
+        for batch in _batches(characters):
+            for character, painted, layout in zip(batch, *self._paint(batch), strict=True):
+                weighted = np.clip(painted.astype(np.int16) + 128 - self.edge_level, 0, 255)
+                outline = trace(weighted.astype(np.uint8), self.box, _SPECK, self.polish)
+                inked[character] = Traced(outline, layout)
         return inked
 
 

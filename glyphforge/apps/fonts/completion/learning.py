@@ -12,7 +12,13 @@ from attrs import Factory, frozen
 
 from glyphforge.apps.fonts.completion.drawings import Drawings
 from glyphforge.apps.fonts.completion.likeness import is_same_glyph
-from glyphforge.apps.fonts.completion.sources import BUNDLED_SOURCES, Sources, regional_font
+from glyphforge.apps.fonts.completion.nearest_source import nearest_source
+from glyphforge.apps.fonts.completion.sources import (
+    SMALL_SOURCES,
+    Sources,
+    regional_font,
+    relatives_of,
+)
 from glyphforge.apps.run import run
 from glyphforge.core.recipe.bundled import bundled_recipes
 from glyphforge.core.recipe.loading import checked_recipe
@@ -26,6 +32,7 @@ from glyphforge.reading.fonts.font import BUNDLED, Font
 from glyphforge.support.console import log
 from glyphforge.support.errors import GlyphforgeError, counted, some
 from glyphforge.support.files import replacing
+from glyphforge.support.textfiles import read_text
 from glyphforge.training.resuming import sound_step
 
 FEWEST_GLYPHS = 8
@@ -65,9 +72,15 @@ class FontRun:
     @property
     def region(self) -> str | None:
         source = self.data.get("source", {})
-        by_font = {path: region for region, path in BUNDLED_SOURCES.items()}
+        by_font = {path: region for region, path in SMALL_SOURCES.items()}
         region = by_font.get(source.get("path"), source.get("charset"))
-        return region if region in BUNDLED_SOURCES else None
+        return region if region in SMALL_SOURCES else None
+
+    @property
+    def held_out(self) -> list[str]:
+        """The drawn characters that training never saw."""
+        file = self.folder.held_out
+        return read_text(file).split() if file.exists() else []
 
     @property
     def has_model(self) -> bool:
@@ -108,10 +121,8 @@ class FontRun:
     def sources(self, named: str | Path | None, region: str, drawings: Drawings) -> Sources:
         """After training has begun, another font than the model's only supplies what that lacks."""
         if not self.header:
-            main, named = (
-                regional_font(named or BUNDLED_SOURCES[region], region, drawings.square),
-                None,
-            )
+            chosen = named or nearest_source(drawings.font, drawings.square, region)
+            main, named = regional_font(chosen, region, drawings.square), None
         else:
             trained = self.data["source"]
             path = next((p for p in (named, trained["path"]) if p and self._trained_on(p)), None)
@@ -129,11 +140,10 @@ class FontRun:
                 "To learn from that font, delete %s.",
                 *(main, named, self.folder.path),
             )
-        others = set(BUNDLED_SOURCES.values()) - {str(main.path)}
         return Sources(
             main,
             regional_font(named, region, drawings.square) if named else None,
-            Font(others.pop()) if len(others) == 1 else None,
+            relatives_of(main.path),
         )
 
     def _trained_on(self, path: str | Path) -> bool:

@@ -12,6 +12,7 @@ from attrs import frozen
 from glyphforge.apps.fonts.completion.proofing import Proof
 from glyphforge.apps.fonts.completion.rendering import Box
 from glyphforge.apps.fonts.completion.sources import Sources
+from glyphforge.apps.fonts.parts.composer import Origin
 from glyphforge.apps.report.html import data_uri, render
 from glyphforge.evaluation.strokes.faults import COMPARED_SIZE
 from glyphforge.support.console import by_reason, log
@@ -44,6 +45,8 @@ class Built:
     held_out: Mapping[str, tuple[str, str]]
     """The SVG paths of a character's real and generated glyphs, inside `box`."""
     box: Box
+    origins: Mapping[str, Origin]
+    """Of the glyphs that were built from parts."""
 
 
 def running_text(own: str | None, in_font: Collection[str]) -> str:

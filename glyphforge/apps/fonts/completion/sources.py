@@ -7,13 +7,15 @@ import numpy as np
 from attrs import frozen
 
 from glyphforge.apps.fonts.completion.choosing import canonical, is_full_width
+from glyphforge.apps.fonts.completion.nearest_source import GENRES
 from glyphforge.apps.fonts.files.coverage import is_ideograph
 from glyphforge.core.frames import Ink, Placement
 from glyphforge.reading.fonts.drawing import draw_character
 from glyphforge.reading.fonts.font import Font
 from glyphforge.text import charsets
 
-BUNDLED_SOURCES = {"gb2312-1": "bundled:noto-sans-sc", "big5-1": "bundled:noto-sans-tc"}
+SMALL_SOURCES = {"gb2312-1": "bundled:noto-sans-sc", "big5-1": "bundled:noto-sans-tc"}
+"""By region, the common characters of the bundled sans, which some saved runs learned from."""
 _JAPANESE = "shift_jis"
 
 
@@ -26,18 +28,28 @@ def regional_font(path: str | Path, region: str, drawn: Sequence[str]) -> Font:
     return Font(path, texts=drawn if fits[-1] > max(fits[:-1]) else charsets.charset(region))
 
 
+def relatives_of(path: str | Path) -> list[Font]:
+    """The other bundled fonts of this one's design."""
+    region = next((region for region, small in SMALL_SOURCES.items() if small == path), None)
+    if region:
+        family = [*SMALL_SOURCES.values(), GENRES["sans"][region], *GENRES["sans"].values()]
+    else:
+        family = next(([*each.values()] for each in GENRES.values() if path in each.values()), [])
+    return [Font(other) for other in dict.fromkeys(family) if other != path]
+
+
 @frozen
 class Sources:
     """The font that the model learns from, and others that only supply what it lacks."""
 
     main: Font
     named: Font | None = None
-    other_region: Font | None = None
-    """This supplies only ideographs, since each region places its punctuation in its own way."""
+    relatives: Sequence[Font] = ()
+    """Of the same design. They supply only ideographs, as each region has its own punctuation."""
 
     def find(self, character: str) -> tuple[Font, str] | None:
         """The font to take a character from, and the character that it has it as."""
-        fonts = [self.main, self.named, self.other_region if is_ideograph(ord(character)) else None]
+        fonts = [self.main, self.named, *(self.relatives if is_ideograph(ord(character)) else ())]
         found = ((f, c) for f in fonts for c in (character, canonical(character)) if f)
         return next(((f, c) for f, c in found if len(c) == 1 and not f.lacks(c)), None)
 

@@ -1,12 +1,14 @@
 """The outlines and verdicts that a model has given, so that a rebuild works only on new ones."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from attrs import Factory, define
 
+from glyphforge.apps.fonts.completion.composing import PartsBuilder, drawings_digest
 from glyphforge.apps.fonts.completion.drawings import Drawings
 from glyphforge.apps.fonts.completion.inking import GlyphTracer
 from glyphforge.apps.fonts.completion.learning import FontRun
@@ -14,26 +16,38 @@ from glyphforge.apps.fonts.completion.ledger import FOLDER, read_record, write_r
 from glyphforge.apps.fonts.completion.proofing import Proof, ranked, readings
 from glyphforge.apps.fonts.completion.rendering import drawn, frame_box, in_frame_of
 from glyphforge.apps.fonts.completion.sources import Sources
+from glyphforge.apps.fonts.parts.composer import Candidate, Origin
 from glyphforge.apps.fonts.tracing.outline import Outline
 from glyphforge.core.frames import Ink
 from glyphforge.evaluation.strokes.faults import COMPARED_SIZE, measure_strokes
 from glyphforge.reading.fonts.font import Font
+from glyphforge.support.console import progress
 from glyphforge.support.errors import NotJudged
 
-_VERSION = 1  # Raise it when inking, tracing or proofing changes.
+_VERSION = 2  # Raise it when inking, tracing or proofing changes.
+_AT_ONCE = 64
+
+
+@define
+class _Composed:
+    drawings: str
+    """The digest of the drawn glyphs that it was built from."""
+    outline: str
+    origin: Origin
 
 
 @define
 class _Record:
-    """A glyph is known by its character if it is this model's, and otherwise by `_shape_key`."""
+    """A glyph is known by `_name` if it is this model's, and otherwise by `_shape_key`."""
 
     key: str
     outlines: dict[str, str] = Factory(dict)
-    """As JSON, since a rebuild reads few of them."""
+    """The network's own. As JSON, since a rebuild reads few of them."""
     glyph_of: dict[str, str] = Factory(dict)
     """By `_shape_key`, since one glyph has another hash in each format."""
     strokes: dict[str, list[float]] = Factory(dict)
     readings: dict[str, str] = Factory(dict)
+    composed: dict[str, _Composed] = Factory(dict)
 
 
 def _shape_key(character: str, shape: str) -> str:
@@ -46,6 +60,7 @@ class GlyphStore:
     def __init__(self, run: FontRun, sources: Sources, drawings: Drawings) -> None:
         assert run.learned
         self.run, self.sources, self.learned = run, sources, run.learned
+        self._drawings = drawings
         self.box = frame_box(in_frame_of(drawings.font, run.learned), drawings.square)
         key = " ".join([str(_VERSION), run.weights_digest, *(f"{n:.2f}" for n in self.box)])
         self._file: Path = run.folder.path / FOLDER / "glyphs.json"
@@ -57,31 +72,92 @@ class GlyphStore:
     def tracer(self) -> GlyphTracer:
         return GlyphTracer(self.run.model(self.sources), self.sources, self.learned, self.box)
 
+    @cached_property
+    def _builder(self) -> PartsBuilder:
+        return PartsBuilder(self.tracer, self._drawings, self.run.held_out)
+
+    @cached_property
+    def _drawings_digest(self) -> str:
+        return drawings_digest(self._drawings)
+
     def save(self) -> None:
         write_record(self._file, self._record)
 
-    def has(self, character: str) -> bool:
-        return character in self._record.outlines
+    def has(self, character: str, *, parts: bool) -> bool:
+        return character in (self._record.composed if parts else self._record.outlines)
 
-    def made(self, character: str, shape: str | None) -> bool:
-        """Whether a font's glyph with this hash is the model's own."""
-        return self._record.glyph_of.get(_shape_key(character, shape or "")) == character
+    def _name(self, character: str, parts: bool) -> str:
+        """A glyph from parts has a new name each time that it is built from other drawings."""
+        composed = self._record.composed.get(character) if parts else None
+        return f"{character}+{composed.drawings}" if composed else character
+
+    def made(self, character: str, shape: str | None, parts: bool | None = None) -> bool:
+        """Whether a font's glyph with this hash is the model's own.
+
+        With `parts`, it must also be made in that way, and from the glyphs as they are drawn now.
+        """
+        name = self._record.glyph_of.get(_shape_key(character, shape or ""), "")
+        if parts is None or not character.isalpha():
+            return name.partition("+")[0] == character
+        return name == (f"{character}+{self._drawings_digest}" if parts else character)
+
+    def origin(self, character: str, shape: str) -> Origin | None:
+        """What a font's glyph with this hash is made of, if it was built from parts."""
+        composed = self._record.composed.get(character)
+        name = self._record.glyph_of.get(_shape_key(character, shape))
+        return composed.origin if composed and name == self._name(character, True) else None
+
+    def _ink(self, characters: Sequence[str]) -> list[Outline]:
+        inked = self.tracer.ink(characters)
+        self._layouts |= {character: each.layout for character, each in inked.items()}
+        return [inked[character].outline for character in characters]
 
     def outlines(self, characters: Sequence[str]) -> dict[str, Outline]:
+        """As the network alone draws them."""
         stored = self._record.outlines
         if new := [character for character in characters if character not in stored]:
-            for character, inked in self.tracer.ink(new).items():
-                stored[character] = json.dumps(inked.outline.contours, separators=(",", ":"))
-                self._layouts[character] = inked.layout
+            for some in _in_turn(new):
+                stored |= zip(some, map(_encoded, self._ink(some)), strict=True)
             self.save()
         return {character: _outline(stored[character]) for character in characters}
 
+    def composed(self, characters: Sequence[str], *, renew: bool = False) -> dict[str, Outline]:
+        """From parts. With `renew`, those that are older than the drawn glyphs are redone."""
+        stored = self._record.composed
+        new = [
+            c
+            for c in characters
+            if c not in stored or (renew and stored[c].drawings != self._drawings_digest)
+        ]
+        if new:
+            builder = self._builder
+            for some in _in_turn(new):
+                best = map(next, builder.candidates(some, self._ink(some)))
+                for c, each in zip(some, best, strict=True):
+                    stored[c] = _Composed(
+                        self._drawings_digest, _encoded(each.outline), each.origin
+                    )
+            self.save()
+        return {character: _outline(stored[character].outline) for character in characters}
+
+    def candidates(self, character: str, count: int) -> list[Candidate]:
+        """Up to `count` different ways to build a glyph from parts, best first."""
+        (found,) = self._builder.candidates([character], self._ink([character]))
+        return list(islice(found, count))
+
     def note_shapes(
-        self, built: Mapping[str, str], written: Iterable[str], origins: Mapping[str, str]
+        self, built: Mapping[str, str], written: Mapping[str, bool], origins: Mapping[str, str]
     ) -> None:
-        """Learn a new font's hashes, of outlines `written` and of glyphs that had `origins`."""
+        """Learn a new font's hashes, of outlines `written` and of glyphs that had `origins`.
+
+        `written` says of each whether it is from parts.
+        """
         glyph_of = self._record.glyph_of
-        glyph_of |= {_shape_key(c, built[c]): c for c in written if c in built}
+        glyph_of |= {
+            _shape_key(c, built[c]): self._name(c, parts)
+            for c, parts in written.items()
+            if c in built
+        }
         for character, shape in built.items():
             origin = _shape_key(character, origins.get(character, shape))
             glyph_of.setdefault(_shape_key(character, shape), glyph_of.get(origin, origin))
@@ -118,8 +194,21 @@ class GlyphStore:
         return Proof(proof.verdicts, proof.notes + notes)
 
 
+def _in_turn(characters: Sequence[str]) -> Iterator[Sequence[str]]:
+    with progress("Generating", len(characters)) as advance:
+        for start in range(0, len(characters), _AT_ONCE):
+            yield (some := characters[start : start + _AT_ONCE])
+            for _ in some:
+                advance()
+
+
+def _encoded(outline: Outline) -> str:
+    return json.dumps([outline.quadratic, *outline.contours], separators=(",", ":"))
+
+
 def _outline(text: str) -> Outline:
-    contours = json.loads(text)
+    quadratic, *contours = json.loads(text)
     return Outline(
-        tuple(tuple(tuple(map(tuple, segment)) for segment in contour) for contour in contours)
+        tuple(tuple(tuple(map(tuple, segment)) for segment in contour) for contour in contours),
+        quadratic,
     )

@@ -1,38 +1,45 @@
-"""`glyphforge suggest`: the characters whose strokes the drawn glyphs show least."""
+"""`glyphforge suggest`: the characters whose parts let most others be built whole."""
 
-import heapq
-from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from importlib.resources import files
+from itertools import islice
 from pathlib import Path
 
 from attrs import frozen
 
-from glyphforge.apps.fonts.completion.choosing import asked_characters, region_of
+from glyphforge.apps.fonts.completion.choosing import asked_characters, is_full_width, region_of
 from glyphforge.apps.fonts.completion.drawings import drawn_characters
+from glyphforge.apps.fonts.completion.nearest_source import GENRES
+from glyphforge.apps.fonts.parts.planning import plan
+from glyphforge.reading.fonts.font import Font
 from glyphforge.support.console import warn_skipped
 from glyphforge.support.errors import GlyphforgeError
 from glyphforge.support.public_functions import public_function
 from glyphforge.text import charsets
 from glyphforge.text.strokes import stroke_names
 
-Run = tuple[str, ...]
-"""Strokes that follow each other in writing order."""
+PLANS = "drawing-orders"
+"""The bundled folder with each common charset's plan from nothing, which takes a minute to make."""
 _LONGEST_RUN = 4  # long enough to tell most radicals apart
 
 
 @frozen
 class Suggestion:
-    """A character to draw, and what neither the font nor earlier suggestions have."""
+    """A character to draw. Its figures assume that the ones before it are drawn too."""
 
     character: str
     """The character to draw."""
     new_strokes: tuple[str, ...]
-    """The stroke types that it adds."""
+    """The stroke types that it is the first to have."""
     new_sequences: int
-    """How many new short sequences of strokes it adds."""
+    """How many runs of two to four strokes it is the first to have."""
+    buildable: int
+    """How many of the characters that are still missing can then be built whole from parts."""
+    share: float
+    """`buildable` as a share of those characters."""
 
 
-def _runs(strokes: Sequence[str]) -> set[Run]:
+def _runs(strokes: Sequence[str]) -> set[tuple[str, ...]]:
     return {
         tuple(strokes[start : start + length])
         for length in range(1, _LONGEST_RUN + 1)
@@ -40,37 +47,32 @@ def _runs(strokes: Sequence[str]) -> set[Run]:
     }
 
 
-def best_additions(
-    missing: Mapping[str, Sequence[str]], drawn: Collection[Sequence[str]], count: int
-) -> list[Suggestion]:
-    """Greedy cover. New strokes come first, then sequences by how many missing glyphs need them."""
-    runs = {character: _runs(strokes) for character, strokes in missing.items()}
-    demand = Counter(run for each in runs.values() for run in each)
-    covered: set[Run] = set().union(*map(_runs, drawn))
+def drawing_order(
+    drawn: Collection[str], missing: Sequence[str]
+) -> tuple[Iterator[tuple[str, int]], int]:
+    """The plan for the missing characters that the sans source has, and their number."""
+    sources = [Font(GENRES["sans"][region_of(drawn, missing)]), *map(Font, GENRES["sans"].values())]
+    source = min(sources, key=lambda font: sum(bool(font.lacks(c)) for c in missing))
+    skipped = {c: "no bundled source has it" for c in missing if source.lacks(c)}
+    warn_skipped("Not considered", skipped)
+    known = [character for character in missing if character not in skipped]
+    givers = sorted(c for c in drawn if _has_parts(c) and not source.lacks(c))
+    return (plan(source, givers, known) if known else iter(())), len(known)
 
-    def entry(character: str) -> tuple[int, int, str]:
-        new = runs[character] - covered
-        return -sum(len(run) == 1 for run in new), -sum(demand[run] for run in new), character
 
-    queue = sorted(map(entry, runs))
-    chosen: list[Suggestion] = []
-    while queue and len(chosen) < count:
-        character = queue[0][-1]
-        # Gains only fall, so an entry that is still right at the front is the best.
-        if (current := entry(character)) != queue[0]:
-            heapq.heapreplace(queue, current)
-            continue
-        heapq.heappop(queue)
-        new = runs[character] - covered
-        covered |= new
-        strokes = tuple(sorted(run[0] for run in new if len(run) == 1))
-        chosen.append(Suggestion(character, strokes, len(new) - len(strokes)))
-    return chosen
+def _has_parts(character: str) -> bool:
+    return character.isalpha() and is_full_width(character)
+
+
+def _saved_order(charset: str) -> list[tuple[str, int]]:
+    file = files("glyphforge") / "bundled" / PLANS / f"{charset}.tsv"
+    lines = file.read_text(encoding="utf-8").splitlines() if file.is_file() else []
+    return [(character, int(built)) for character, built in map(str.split, lines)]
 
 
 @public_function
 def suggest(
-    font_or_folder: str | Path,
+    font_or_folder: str | Path | None = None,
     count: int = 50,
     *,
     charset: str | None = None,
@@ -78,13 +80,31 @@ def suggest(
     face: int | None = None,
     encoding: str | None = None,
 ) -> list[Suggestion]:
-    """Up to `count` characters of the charset or text to draw next, the most useful first."""
+    """Up to `count` characters of the charset or text to draw next, the most useful first.
+
+    Without a font, it starts from nothing.
+    """
     if count < 1:
         raise GlyphforgeError("--count must be at least 1.")
     wanted = asked_characters(charset, text_file, encoding)
-    drawn = drawn_characters(font_or_folder, face=face, encoding=encoding, texts=wanted)
-    wanted = wanted or charsets.charset(region_of(drawn))
-    missing = {character: stroke_names(character) for character in wanted if character not in drawn}
-    warn_skipped("Not considered", {c: "it has no stroke data" for c in missing if not missing[c]})
-    known = {character: each for character, each in missing.items() if each}
-    return best_additions(known, [stroke_names(character) for character in drawn], count)
+    drawn: Collection[str] = ()
+    if font_or_folder is not None:
+        drawn = drawn_characters(font_or_folder, face=face, encoding=encoding, texts=wanted)
+    if not wanted:
+        wanted = charsets.charset(charset := region_of(drawn))
+    missing = [c for c in wanted if c not in drawn and _has_parts(c)]
+    order = _saved_order(charset) if charset and not any(map(_has_parts, drawn)) else []
+    total = len(missing)
+    if len(order) < count:
+        planned, total = drawing_order(drawn, missing)
+        order = list(islice(planned, count))
+
+    seen = {run for character in drawn for run in _runs(stroke_names(character))}
+    suggestions = []
+    for number, (character, built) in enumerate(order[:count], 1):
+        new = _runs(stroke_names(character)) - seen
+        seen |= new
+        types = tuple(sorted(run[0] for run in new if len(run) == 1))
+        share = round(built / (total - number), 4) if number < total else 1.0
+        suggestions.append(Suggestion(character, types, len(new) - len(types), built, share))
+    return suggestions

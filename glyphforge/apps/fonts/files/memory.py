@@ -29,6 +29,8 @@ class Decisions:
     family: str | None = None
     region: str | None = None
     """The charset of the region whose character forms the font has."""
+    parts: bool | None = None
+    """Whether new glyphs are built from parts. None in a font from before that was possible."""
     face: int | None = None
     instance: str | None = None
     inherited: "Decisions | None" = None

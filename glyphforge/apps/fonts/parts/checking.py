@@ -10,6 +10,7 @@ from glyphforge.apps.fonts.parts.junctions import inner_corners
 from glyphforge.apps.fonts.parts.shape import Shape
 
 Fault = Literal["collision", "fused strokes", "broken stroke", "lost stroke", "extra stroke"]
+"""What the stroke check can find in a glyph that was built from parts."""
 Blame = tuple[Fault, int]
 """A fault, and the part of the source glyph where it is. 0 stands for the network's strokes."""
 

@@ -48,7 +48,7 @@ class Origin:
     share: float = 0.0
     """How much of the outline came from parts. Exactly 1 if all of it did."""
     faults: tuple[Fault, ...] = ()
-    """Any of: collision, fused strokes, broken stroke, lost stroke and extra stroke."""
+    """Empty unless every choice of parts failed the check."""
 
 
 @frozen
