@@ -25,7 +25,7 @@ RESULTS = Path(__file__).parent / "results" / "quality.json"
 def cases(fonts: Path | None, words: Path | None, out: Path) -> dict[str, list[str]]:
     """Each case's arguments to `glyphforge run`."""
     found = {f"strokegan-seed-{seed}": ["strokegan", f"--seed={seed}"] for seed in (0, 1, 2)}
-    found |= {recipe: [recipe] for recipe in ("strokegan-resnet", "ligature")}
+    found |= {recipe: [recipe] for recipe in ("strokegan-resnet", "cut", "ligature")}
     if fonts:
         for name, source, target in [
             ("sans-to-song", "NotoSansCJK-Regular.ttc", "gbsn00lp.ttf"),

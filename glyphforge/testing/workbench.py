@@ -5,13 +5,15 @@ from pathlib import Path
 from typing import TypeVar, cast
 
 import torch
-from attrs import evolve
+from attrs import asdict, evolve
 from torch import Tensor
 
 from glyphforge.core.interfaces import Context, Loss, Output
 from glyphforge.core.recipe.loading import load_recipe
 from glyphforge.model.passes import Pass, Step
+from glyphforge.model.rows import Batch, Rows
 from glyphforge.model.training_data import load_training_data
+from glyphforge.support.errors import GlyphforgeError
 from glyphforge.training.trainer import Trainer
 
 LossT = TypeVar("LossT", bound=Loss)
@@ -35,6 +37,20 @@ def _staged(p: Pass, on_real: Mapping[str, Tensor], on_fake: Mapping[str, Tensor
     staged = _StagedPass.__new__(_StagedPass)
     vars(staged).update(vars(p), real_outputs=on_real, fake_outputs=on_fake)
     return staged
+
+
+def _resized(batch: Batch, count: int) -> Batch:
+    """Its first `count` rows, which repeat if there are too few."""
+    kept = torch.arange(count) % len(batch.mix)
+
+    def resized(rows: Rows) -> Rows:
+        tensors = {k: v for k, v in asdict(rows, recurse=False).items() if isinstance(v, Tensor)}
+        tokens = {name: each[kept] for name, each in rows.tokens.items()}
+        return evolve(rows, tokens=tokens, **{name: each[kept] for name, each in tensors.items()})
+
+    paired = count if batch.paired == len(batch.mix) else min(batch.paired, count)
+    source, target = resized(batch.source), resized(batch.target)
+    return Batch(source=source, target=target, paired=paired, mix=batch.mix[kept])
 
 
 class Workbench:
@@ -78,10 +94,16 @@ class Workbench:
     ) -> Pass:
         """A `Pass` over the recipe's first batch, in which the values given here are replaced.
 
-        `on_real` and `on_fake` map a head's name to its output. The networks compute all that is
-        not given. Call `detached()` on the result to get what `discriminator_term` would.
+        It has as many rows as the images that you give. `on_real` and `on_fake` map a head's name
+        to its output. The networks compute all that is not given. Call `detached()` on the result
+        to get what `discriminator_term` would.
         """
         networks, batch = self.trainer.networks, self.trainer.sampler.batch(0)
+        counts = {len(images) for images in (given, real, fake) if images is not None}
+        if len(counts) > 1:
+            raise GlyphforgeError("given, real and fake must have the same number of images.")
+        if counts:
+            batch = _resized(batch, counts.pop())
         if given is not None:
             batch = evolve(batch, source=evolve(batch.source, images=given))
         if real is not None:

@@ -1,4 +1,4 @@
-"""The Triton twins of `norm_ops`: they allocate outputs and launch `norm_kernels`."""
+"""The Triton twins of the ops in `ops.py`: they allocate outputs and launch the kernels."""
 
 from typing import NamedTuple
 

@@ -28,7 +28,7 @@ class PatchNce(Loss):
     temperature: float = field(default=0.07, validator=validators.gt(0))
     """Similarities are divided by this before the softmax."""
     identity: bool = True
-    """Also apply it to real target images, and take the mean. False gives FastCUT's loss."""
+    """Also apply it to real target images, and take the mean. FastCUT leaves this out."""
 
     _projections: nn.ModuleList | None = field(default=None, eq=False)
 
