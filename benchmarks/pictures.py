@@ -25,7 +25,7 @@ def handwriting(run: Path) -> Ink:
 
 def main(runs: Path) -> None:
     # A run's last preview: its first texts, not picked by eye.
-    for name, run in (("strokegan", "strokegan-seed-0"), ("ligatures", "ligature")):
+    for name, run in (("strokegan", "strokegan-seed-0"), ("cut", "cut"), ("ligatures", "ligature")):
         shutil.copyfile(max((runs / run / "samples").iterdir()), IMAGES / f"{name}.png")
     as_picture(handwriting(runs / "handwriting")).save(IMAGES / "handwriting.png", optimize=True)
 
