@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import torch
 from attrs import asdict, evolve
@@ -44,9 +44,10 @@ def _resized(batch: Batch, count: int) -> Batch:
     kept = torch.arange(count) % len(batch.mix)
 
     def resized(rows: Rows) -> Rows:
-        tensors = {k: v for k, v in asdict(rows, recurse=False).items() if isinstance(v, Tensor)}
+        fields = asdict(rows, recurse=False).items()
+        tensors: dict[str, Any] = {k: v[kept] for k, v in fields if isinstance(v, Tensor)}
         tokens = {name: each[kept] for name, each in rows.tokens.items()}
-        return evolve(rows, tokens=tokens, **{name: each[kept] for name, each in tensors.items()})
+        return evolve(rows, tokens=tokens, **tensors)
 
     paired = count if batch.paired == len(batch.mix) else min(batch.paired, count)
     source, target = resized(batch.source), resized(batch.target)
