@@ -12,10 +12,11 @@ from glyphforge.core.recipe.dataset_choice import resolved, with_paths
 from glyphforge.core.recipe.loading import checked_recipe
 from glyphforge.core.recipe.parsing import Parser
 from glyphforge.core.recipe.schema import Recipe, Table, assign, option_fields
+from glyphforge.core.registry import plugins
 from glyphforge.model.header import Header
 from glyphforge.model.local_files import Found, digest_of, find
 from glyphforge.model.training_data import load_training_data
-from glyphforge.support.errors import GlyphforgeError, NotJudged
+from glyphforge.support.errors import GlyphforgeError, NotJudged, some
 
 
 @frozen(kw_only=True)
@@ -116,7 +117,13 @@ def saved_recipe(
         else:
             assign(table, key, str(file / "absent"))  # no path can lie inside a file
             absent[owner] = reason
-    recipe = checked_recipe(str(file), table, file.parent, allowed_imports=allow_import)
+    try:
+        recipe = checked_recipe(str(file), table, file.parent, allowed_imports=allow_import)
+    except GlyphforgeError as error:
+        if lacking := header.plugins.keys() - {each.distribution for each in plugins().installed}:
+            hint = f"It was trained with {some(sorted(lacking))}, which is not installed."
+            raise GlyphforgeError(f"{error} {hint}") from error
+        raise
     return _with_absent(recipe, absent)
 
 

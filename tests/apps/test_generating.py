@@ -145,6 +145,10 @@ def test_a_model_imports_nothing_that_was_not_allowed(glyph_run, tmp_path, monke
     [
         (lambda h: h["recipe"]["generator"].update(use="gone"), "No installed plugin has the gen"),
         (lambda h: h["recipe"]["generator"].update(channels=8), "do not fit its generator"),
+        (
+            lambda h: (h["recipe"]["generator"].update(use="gone"), h["plugins"].update(acme="1")),
+            "trained with acme, which is not installed",
+        ),
         (lambda h: h.update(format_version=2), "Upgrade glyphforge"),
         (lambda h: h.pop("recipe"), "was not saved by glyphforge"),
     ],
