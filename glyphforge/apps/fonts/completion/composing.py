@@ -10,6 +10,8 @@ from glyphforge.apps.fonts.parts.composer import Candidate, Composer
 from glyphforge.apps.fonts.parts.framing import framed
 from glyphforge.apps.fonts.tracing.outline import Outline
 
+_SAMPLE = 16
+
 
 def drawings_digest(drawings: Drawings) -> str:
     """Changes when a glyph that could give parts does."""
@@ -25,7 +27,9 @@ class PartsBuilder:
         shared = [c for c in drawings.square if not (source.lacks(c) or drawings.font.lacks(c))]
         uncoded = tracer.without_code(shared)
         layouts = tracer.moves([character for character in shared if character not in uncoded])
-        self._composer = Composer(drawings.font, source, layouts, tracer.box, held_out)
+        sample = tracer.ink(list(layouts)[:: len(layouts) // _SAMPLE + 1])
+        painted = {character: each.outline for character, each in sample.items()}
+        self._composer = Composer(drawings.font, source, layouts, painted, tracer.box, held_out)
 
     def candidates(
         self, characters: Sequence[str], painted: Sequence[Outline]

@@ -1,8 +1,9 @@
 """Composing new glyphs: the network lays each out, and the designer's parts fill it."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import count
+from statistics import median
 
 from attrs import frozen
 
@@ -12,7 +13,7 @@ from glyphforge.apps.fonts.parts.checking import Fault, faults_of
 from glyphforge.apps.fonts.parts.donors import Donors
 from glyphforge.apps.fonts.parts.draft import Draft
 from glyphforge.apps.fonts.parts.finishing import finished, merged
-from glyphforge.apps.fonts.parts.framing import Box, framed, in_frame
+from glyphforge.apps.fonts.parts.framing import Box, bounds, framed, in_frame
 from glyphforge.apps.fonts.parts.junctions import members
 from glyphforge.apps.fonts.parts.options import Option
 from glyphforge.apps.fonts.parts.registration import Layout
@@ -24,6 +25,7 @@ from glyphforge.apps.fonts.tracing.outline import Outline
 from glyphforge.reading.fonts.font import Font
 
 _MOST_TRIES = 3
+_NEAR = 0.93
 _RETOUCHING_GLYPHS = 1000
 
 
@@ -36,7 +38,9 @@ class UsedPart:
     key: str
     """The same in the glyphs that have this component at about this size, whatever the donor."""
     share: float
-    """Of the glyph's outline."""
+    """Its share of the glyph's outline."""
+    box: tuple[int, int, int, int]
+    """Its left, bottom, right and top in the donor, in font units."""
 
 
 @frozen
@@ -60,8 +64,9 @@ class Candidate:
 class Composer:
     """`layouts` has each drawn character that may give parts, all of which `source` must have.
 
-    `box` is the frame, in the drawn font's units. The glyphs in `unseen` give no stroke ends, so
-    that composing one of them shows what a new glyph would be like.
+    `painted` has the network's outlines of a few of them. `box` is the frame, in the drawn font's
+    units. The glyphs in `unseen` give no stroke ends, so that composing one of them shows what a
+    new glyph would be like.
     """
 
     def __init__(
@@ -69,6 +74,7 @@ class Composer:
         drawn: Font,
         source: Font,
         layouts: Mapping[str, Layout],
+        painted: Mapping[str, Outline],
         box: Box,
         unseen: Collection[str] = (),
     ) -> None:
@@ -78,17 +84,36 @@ class Composer:
         self._sample = list(filter(len, shapes))
         self._axes = squared_axes(self._sample[:64]) if self._sample else []
         self._quadratic = any(QUADRATIC in shape.degrees for shape in self._sample)
+        self._source_is_near = self._is_near(
+            [self._draft(framed(source, c), layouts[c], outline) for c, outline in painted.items()]
+        )
 
     @cached_property
     def _retouch(self) -> Retoucher:
         return Retoucher(self._sample)
 
+    def _draft(self, source: Shape, layout: Layout, painted: Outline) -> Draft:
+        return Draft(Analysis.of(source), layout, in_frame(painted.draw, self._box), self._axes)
+
+    def _is_near(self, drafts: Sequence[Draft]) -> bool:
+        """Whether the source's own outlines are more like the designer's than the network's are."""
+        ratios = []
+        for draft in drafts:
+            if len(draft.painted) and self._sample:
+                versions = draft.moved_source, draft.network.drawing
+                source, network = (self._retouch.unlikeness(v.take(v.whole)) for v in versions)
+                ratios.append(source / network)
+        return not ratios or median(ratios) < _NEAR
+
     def _build(self, draft: Draft, chosen: Mapping[int, Option]) -> tuple[Candidate, set[int]]:
         """Also returns the parts that are to blame for its faults."""
         source = draft.source
+        if not self._source_is_near:
+            chosen = {part: chosen[part] for part in draft.separable(chosen)}
         left = source.whole - sum(chosen)
         if left and left not in draft.retouched:
-            draft.retouched[left] = self._retouch(draft.undrawn(left))
+            painted = None if self._source_is_near else draft.painted_strokes(left)
+            draft.retouched[left] = self._retouch(painted or draft.moved_source.take(left))
         rest = draft.retouched.get(left)
         shapes, found = assemble(draft, chosen, rest)
         shape = merged(shapes)
@@ -99,7 +124,10 @@ class Composer:
 
         parts = [
             UsedPart(
-                option.drawn.character, self._donors.catalogue.family(option.match), share(part)
+                option.drawn.character,
+                self._donors.catalogue.family(option.match),
+                share(part),
+                bounds(option.drawn.fragment.shape, self._box),
             )
             for part, option in chosen.items()
         ]
@@ -115,7 +143,7 @@ class Composer:
         self, character: str, source: Shape, layout: Layout, painted: Outline
     ) -> Iterator[Candidate]:
         """Ways to make a glyph that the network `painted`, best first. Faulty ones come last."""
-        draft = Draft(Analysis.of(source), layout, in_frame(painted.draw, self._box), self._axes)
+        draft = self._draft(source, layout, painted)
         if not (len(draft.painted) and self._sample):
             yield Candidate(painted, Origin())
             return

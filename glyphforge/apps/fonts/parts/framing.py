@@ -26,6 +26,13 @@ def in_font_units(shape: Shape, box: Box) -> Shape:
     return shape.moved(box[2] / SIDE * (1 + 1j), _middle(box))
 
 
+def bounds(shape: Shape, box: Box) -> tuple[int, int, int, int]:
+    """Left, bottom, right and top, in font units."""
+    points = in_font_units(shape, box).flattened
+    x, y = points.real, points.imag
+    return round(x.min()), round(y.min()), round(x.max()), round(y.max())
+
+
 def framed(font: Font, character: str) -> Shape:
     glyph = font.shaper.get_nominal_glyph(ord(character))
     middle, side = font.em_frame

@@ -5,7 +5,7 @@ such stretch gives way to the most alike stretch of the drawn glyphs, bent to fi
 where they are, so no stroke can be lost or gained.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from attrs import frozen
@@ -17,7 +17,6 @@ _SAMPLES = 40
 _FRACTIONS = np.linspace(0, 1, _SAMPLES)
 _MOST_CORNERS = 3  # that one stretch may pass, since a serif's corner may be soft in the network's
 _SHORTLIST = 12
-_HEAD_START = 0.85
 _TURNING_COST = 6.0
 _WORST_MISS = 32.0
 _MEAN_MISSES = (8.0, 5.0)
@@ -174,21 +173,17 @@ class Retoucher:
         curves, degrees, contours, blunt = map(np.concatenate, zip(*rows, strict=True))
         return Fragment(Shape(curves, degrees, contours).reshaped(curves), blunt)
 
-    def __call__(self, versions: Sequence[Fragment]) -> Fragment:
-        """Redraw that version of some strokes which is most like the designer's.
+    def unlikeness(self, fragment: Fragment) -> float:
+        """How far its outline is, on average, from the most alike stretches of the drawn glyphs."""
+        routes = (
+            _cheapest_route(own, fragment.blunt, _MEAN_MISSES[0]) for own in self._choices(fragment)
+        )
+        return float(sum(cost for cost, _ in routes) / fragment.shape.perimeters.sum())
 
-        The first has the cleanest lines, so another must be clearly nearer.
-        """
-        choices = list(map(self._choices, versions))
-        costs = [
-            sum(_cheapest_route(own, fragment.blunt, _MEAN_MISSES[0])[0] for own in each)
-            / fragment.shape.perimeters.sum()
-            for fragment, each in zip(versions, choices, strict=True)
-        ]
-        costs[0] *= _HEAD_START
-        fragment = versions[best := int(np.argmin(costs))]
+    def __call__(self, fragment: Fragment) -> Fragment:
+        choices = self._choices(fragment)
         for limit in _MEAN_MISSES:
-            redrawn = self._redrawn(fragment, choices[best], limit)
+            redrawn = self._redrawn(fragment, choices, limit)
             # Bent stretches that run into each other would fuse two strokes.
             if Shape.drawn_by(redrawn.shape.draw).topology == fragment.shape.topology:
                 return redrawn

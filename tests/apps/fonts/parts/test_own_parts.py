@@ -20,7 +20,7 @@ from glyphforge.apps.fonts.parts.finishing import finished
 from glyphforge.apps.fonts.parts.framing import framed, in_frame
 from glyphforge.apps.fonts.parts.joining import joined
 from glyphforge.apps.fonts.parts.junctions import Dissection
-from glyphforge.apps.fonts.parts.likeness import Component
+from glyphforge.apps.fonts.parts.likeness import Component, separation
 from glyphforge.apps.fonts.parts.planning import plan
 from glyphforge.apps.fonts.parts.registration import Layout
 from glyphforge.apps.fonts.parts.retouching import Retoucher
@@ -47,7 +47,7 @@ def boxes(*rectangles):
 
 def candidates(drawn, source, donors, character):
     box = frame_box(drawn, donors)
-    composer = Composer(drawn, source, dict.fromkeys(donors, Layout()), box)
+    composer = Composer(drawn, source, dict.fromkeys(donors, Layout()), {}, box)
     painted = finished(framed(drawn, character), box, quadratic=False)
     return composer.candidates(character, framed(source, character), Layout(), painted)
 
@@ -117,8 +117,19 @@ def test_a_component_has_one_key_whichever_glyph_gives_it():
     assert left_key("材村杆林", "柯") == left_key("材村杆林", "枯") != left_key("何估倡", "仁")
 
 
+def test_undrawn_strokes_come_from_the_network_when_the_source_is_of_another_genre():
+    box = frame_box(SONG, DRAWN)
+    painted = {c: finished(framed(SONG, c), box, quadratic=True) for c in DRAWN + "戈"}
+    sample = {character: painted[character] for character in DRAWN[:3]}
+    composer = Composer(SONG, SANS, dict.fromkeys(DRAWN, Layout()), sample, box)
+    made = next(composer.candidates("戈", framed(SANS, "戈"), Layout(), painted["戈"]))
+    edge = in_frame(made.outline.draw, box).sampled()[0]
+    song, sans = (separation(edge, framed(font, "戈").sampled()[0]) for font in (SONG, SANS))
+    assert made.origin.share < 0.5 and song < sans
+
+
 def test_blank_ink_stays_blank():
-    composer = Composer(SANS, SANS, dict.fromkeys(DRAWN, Layout()), frame_box(SANS, DRAWN))
+    composer = Composer(SANS, SANS, dict.fromkeys(DRAWN, Layout()), {}, frame_box(SANS, DRAWN))
     (only,) = composer.candidates("一", framed(SANS, "一"), Layout(), Outline())
     assert not only.outline.contours
 
@@ -196,7 +207,7 @@ def test_soft_ends_are_redrawn_with_the_designers():
         pen.closePath()
 
     retouch = Retoucher([boxes((-280, 100, 290, 140)), boxes((0, 0, 40, 500))])
-    redrawn = retouch([Dissection.of(Shape.drawn_by(soft)).take(1)]).shape
+    redrawn = retouch(Dissection.of(Shape.drawn_by(soft)).take(1)).shape
     redrawn.draw(bounds := ControlBoundsPen(None))
     assert redrawn.degrees.tolist() == [1] * 4
     assert bounds.bounds == pytest.approx((-300, -20, 300, 20), abs=10)
