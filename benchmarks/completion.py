@@ -29,10 +29,10 @@ from tracing import stored_points
 import glyphforge
 from glyphforge.apps.fonts.completion.drawings import TRACED_SIZE
 from glyphforge.apps.fonts.completion.inking import GlyphTracer
-from glyphforge.apps.fonts.completion.proofing import ranked, readings
 from glyphforge.apps.fonts.completion.rendering import drawn, in_frame_of, resized
 from glyphforge.apps.fonts.completion.sources import Sources
 from glyphforge.apps.fonts.files.ufo_files import NEW_FONT_EM
+from glyphforge.apps.fonts.proof.ranking import ranked, readings
 from glyphforge.core.pictures import as_picture
 from glyphforge.evaluation.results import score
 from glyphforge.evaluation.stroke_counts import scores_by_strokes
@@ -130,7 +130,7 @@ def find_planted(run: Path, built: Font, learned: Font, judged: list[str]) -> di
     inks = resized(inks, COMPARED_SIZE)
     read = readings(judged, drawn(source, judged, COMPARED_SIZE), inks)
     strokes = dict(zip(judged, measure_strokes(tracer.layouts(judged), inks).tolist(), strict=True))
-    worst = ranked(judged, strokes, read).verdicts[: round(WORST_SHARE * len(judged))]
+    worst = ranked(judged, strokes, read, {}).verdicts[: round(WORST_SHARE * len(judged))]
     found = [kinds[verdict.character] for verdict in worst if verdict.character in kinds]
     return {"planted": len(rows), "found": len(found), "found_erased": found.count("erase")}
 

@@ -19,6 +19,7 @@ from glyphforge.cli.options import (
     typed_text,
 )
 from glyphforge.support.console import log
+from glyphforge.support.errors import counted
 
 
 def complete(
@@ -39,6 +40,10 @@ def complete(
         ),
     ] = None,
     steps: Annotated[int | None, Option(help="Train to this step.")] = None,
+    review: Annotated[
+        Path | None,
+        Option(help="The file that the proof sheet saved: what you approved, picked and rejected."),
+    ] = None,
     reject: Annotated[
         Path | None, Option(help="A list of characters to leave out. It replaces the last list.")
     ] = None,
@@ -59,7 +64,7 @@ def complete(
     """Generate the glyphs that a font lacks, and write the whole font and a proof sheet.
 
     The first call trains. Later ones with the same --out name use that model again, and keep
-    the characters, rejections, family name and hand edits.
+    the characters, rejections, approvals, family name and hand edits.
     """
     from glyphforge.core.recipe.loading import parse_setting
 
@@ -72,6 +77,7 @@ def complete(
             source=source,
             parts=parts,
             steps=steps,
+            review=review,
             reject=reject,
             family=family and typed_text(family),
             face=face,
@@ -90,9 +96,10 @@ def complete(
         whole = sum(origin.share == 1 for origin in origins) / len(origins)
         log.info("%s of the glyphs built from parts are wholly from yours.", f"{whole:.0%}")
     log.info(
-        "Wrote %s with %s generated glyphs. Check them in %s",
+        "Wrote %s with %s%s. Check them in %s",
         result.font,
-        f"{len(result.generated):,}",
+        counted(len(result.generated), "generated glyph"),
+        f", {len(result.approved):,} approved" if result.approved else "",
         result.proof_sheet,
     )
     fail_if_missed("Could not generate", result.missed)

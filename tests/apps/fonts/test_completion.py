@@ -1,8 +1,6 @@
 import json
-import os
 import re
 import shutil
-import subprocess
 
 import numpy as np
 import ots
@@ -14,11 +12,12 @@ from tiny import HANZI, drawn
 
 import glyphforge
 from glyphforge import Frame, GlyphforgeError, NotJudged
-from glyphforge.apps.fonts.completion import learning, proofing
+from glyphforge.apps.fonts.completion import learning
 from glyphforge.apps.fonts.completion.choosing import region_of
 from glyphforge.apps.fonts.completion.rendering import svg_path
 from glyphforge.apps.fonts.files.build import build_font
 from glyphforge.apps.fonts.files.ufo_files import NEW_FONT_EM
+from glyphforge.apps.fonts.proof import ranking
 from glyphforge.apps.fonts.tracing.trace import trace
 from glyphforge.reading.fonts.font import Font
 from glyphforge.support.errors import Interrupted
@@ -43,7 +42,7 @@ def without_ocr():
         raise NotJudged("it needs the eval extra")
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(proofing, "read_hanzi", missing)
+        patch.setattr(ranking, "read_hanzi", missing)
         yield
 
 
@@ -89,7 +88,7 @@ def test_only_missing_glyphs_are_added_to_a_valid_font(first):
     assert all(svg_path(given, c) == svg_path(built, c) != "" for c in HANZI)
     assert ots.sanitize(str(first.font), capture_output=True).returncode == 0
     assert (first.run.name, first.proof_sheet.name) == ("Full.run", "Full.proof.html")
-    assert "misreading is not judged: it needs the eval extra" in first.notes[-1]
+    assert "were not looked for: it needs the eval extra" in first.notes[-1]
 
 
 def test_generated_glyphs_sit_where_drawn_ones_do(first):
@@ -131,8 +130,8 @@ def test_rejected_and_impossible_characters_on_the_command_line(trained, cli):
     assert "Could not generate 똠: it is not in the font" in errors
     assert "Could not generate <: it is not a full-width character" in errors
     page = (trained / "Full.proof.html").read_text(encoding="utf-8")
-    assert 'value="国" aria-pressed="true"' in page
-    assert "&lt;</span>" in page
+    assert re.search(r'\["国",\d+,"rejected"', page)
+    assert "똠\\u003c" in page
 
 
 def test_a_rebuilt_ufo_keeps_hand_edits_and_reads_back_as_input(trained):
@@ -184,30 +183,6 @@ def test_mistakes_are_named_before_anything_is_written(tmp_path, options, messag
 def test_the_drawn_glyphs_decide_the_region_and_the_text_only_a_tie():
     assert (region_of("永國", "国语"), region_of("永国", "國語")) == ("big5-1", "gb2312-1")
     assert (region_of("永", "國"), region_of("永", "“永”——「永」")) == ("big5-1", "gb2312-1")
-
-
-MARK_AND_SAVE = """<script>
-URL.createObjectURL = list => {
-  Promise.all([list.text(), document.fonts.load("1em Proofed")])
-    .then(([text, fonts]) => document.title = JSON.stringify([text, fonts.length]));
-  return "#";
-};
-HTMLAnchorElement.prototype.click = () => {};
-for (const c of "回国回") document.querySelector(`[value=${c}] b`).click();
-document.getElementById("save").click();
-</script>"""
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_a_browser_loads_the_font_and_saves_the_marked_glyphs(first, tmp_path):
-    page = first.proof_sheet.read_text(encoding="utf-8") + MARK_AND_SAVE
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
-    flags += " disable-component-update disable-sync virtual-time-budget=5000 dump-dom"
-    flags += " no-sandbox" if hasattr(os, "geteuid") and os.geteuid() == 0 else ""
-    command = ["chromium", *(f"--{flag}" for flag in flags.split())]
-    command += [f"--user-data-dir={tmp_path}", write_text(tmp_path / "page.html", page).as_uri()]
-    shown = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120).stdout
-    assert json.loads(re.search("<title>(.*)</title>", shown)[1]) == ["国\n", 1]
 
 
 def test_suggest_lists_undrawn_characters(first, cli):

@@ -7,10 +7,10 @@ from planting import plant_fault
 from scipy import ndimage
 
 from glyphforge import Context, Inputs, to_image, to_ink
-from glyphforge.apps.fonts.completion import proofing
 from glyphforge.apps.fonts.completion.inking import edge_level_for
-from glyphforge.apps.fonts.completion.proofing import ranked, readings
 from glyphforge.apps.fonts.completion.rendering import drawn, resized
+from glyphforge.apps.fonts.proof import ranking
+from glyphforge.apps.fonts.proof.ranking import ranked, readings
 from glyphforge.evaluation.strokes.faults import measure_strokes
 from glyphforge.reading.fonts.font import Font
 
@@ -23,13 +23,13 @@ def test_a_misreading_counts_only_where_the_source_reads_correctly(monkeypatch):
     built = sources.copy()
     built[5] = plant_fault(built[5], np.random.default_rng(0), "erase")
     answers = iter([["水", "禾", *TEXT[2:]], ["永", "禾"]])
-    monkeypatch.setattr(proofing, "read_hanzi", lambda inks: next(answers))
+    monkeypatch.setattr(ranking, "read_hanzi", lambda inks: next(answers))
     strokes = dict(zip(TEXT, measure_strokes(sources, built), strict=True))
-    proof = ranked(TEXT, strokes, readings(TEXT, sources, built))
+    proof = ranked(TEXT, strokes, readings(TEXT, sources, built), {})
     flagged = {verdict.character: verdict.reasons for verdict in proof.verdicts[:2]}
     assert flagged == {"永": ("misread as 水",), "在": ("lost stroke",)}
     assert not any(verdict.reasons for verdict in proof.verdicts[2:])
-    assert proof.notes[0].endswith("either: 和")
+    assert proof.remarks[0].endswith("another character: 和")
 
 
 def test_the_edge_level_brings_light_strokes_to_the_drawn_weight():

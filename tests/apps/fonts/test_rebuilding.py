@@ -19,13 +19,14 @@ from tiny import HANZI
 
 import glyphforge
 from glyphforge import GlyphforgeError, NotJudged
-from glyphforge.apps.fonts.completion import learning, proofing
+from glyphforge.apps.fonts.completion import learning
 from glyphforge.apps.fonts.completion.choosing import rejected_characters
 from glyphforge.apps.fonts.completion.inking import GlyphTracer
 from glyphforge.apps.fonts.completion.ledger import claimed
 from glyphforge.apps.fonts.completion.likeness import is_same_glyph
 from glyphforge.apps.fonts.completion.rendering import svg_path
 from glyphforge.apps.fonts.files.provenance import GENERATED_KEY, points_hash
+from glyphforge.apps.fonts.proof import ranking
 from glyphforge.reading.fonts.font import Font, font_file
 
 NEW = "回国一"
@@ -46,7 +47,7 @@ def without_ocr():
         raise NotJudged("it needs the eval extra")
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(proofing, "read_hanzi", missing)
+        patch.setattr(ranking, "read_hanzi", missing)
         yield
 
 
@@ -199,8 +200,8 @@ def test_a_completed_font_builds_as_it_stands_without_a_run(folder, given, out):
 
 def test_a_ufo_becomes_a_font_with_no_false_warning_and_no_inking(folder, caplog, monkeypatch):
     monkeypatch.setattr(GlyphTracer, "__init__", lambda *_: pytest.fail("The model was loaded."))
-    ranking = build(folder).generated
-    assert build(folder, "Full.otf", "Full.ufo").generated == ranking
+    order = build(folder).generated
+    assert build(folder, "Full.otf", "Full.ufo").generated == order
     assert "changed after training" not in caplog.text
     build(folder, "Full.otf", "Full.ufo", reject="国语", family="Other")
     assert generated(build(folder, "Full.otf", "Full.ufo")) == set("回一")
@@ -216,7 +217,7 @@ def test_a_build_from_a_completed_font_loses_no_decision_of_the_run(folder):
 def test_the_proof_of_a_ufo_holds_a_font_that_browsers_accept(folder):
     page = build(folder, "Full.ufo").proof_sheet.read_text(encoding="utf-8")
     shown = folder / "shown.otf"
-    shown.write_bytes(base64.b64decode(re.search('font/sfnt;base64,([^"]+)', page)[1]))
+    shown.write_bytes(base64.b64decode(re.search("font/sfnt;base64,([^<]+)", page)[1]))
     assert ots.sanitize(str(shown), capture_output=True).returncode == 0
     one, other = Font(shown), Font(folder / "Full.ttf")
     assert all(is_same_glyph(one, other, character) for character in HANZI + NEW)
@@ -376,8 +377,9 @@ def to_first_format(folder, out):
     """That listed the generated characters without hashes, and the run kept nothing of fonts."""
     build(folder, out.name, parts=False)
     shutil.rmtree(folder / "Full.run/font")
-    page = (folder / "Full.proof.html").read_text(encoding="utf-8")
-    page = re.sub(r"\n<!-- \w+ -->\n$", "", page).replace("glyphforge-proof-", "glyphforge-")
+    glyphs = "".join(f'<button class="glyph" value="{character}">' for character in NEW)
+    page = f'<h1>Proof of {out.name}</h1><button class="earlier" value="语">{glyphs}'
+    page += f'\nconst store = "glyphforge-{"0" * 64}";</html>'
     (folder / "Full.proof.html").write_text(page, encoding="utf-8")
     with editing(out) as font:
         if out.suffix != ".ufo":

@@ -3,25 +3,27 @@
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-import ufoLib2
 from attrs import evolve
 
 from glyphforge.apps.fonts.completion import deciding, first_format
+from glyphforge.apps.fonts.completion.approving import approvals_for, save_approvals
 from glyphforge.apps.fonts.completion.choosing import REGIONS, canonical, region_of
-from glyphforge.apps.fonts.completion.deciding import listed
+from glyphforge.apps.fonts.completion.deciding import Marks, listed
 from glyphforge.apps.fonts.completion.drawings import Drawings, open_drawings
 from glyphforge.apps.fonts.completion.ledger import keep_copy
 from glyphforge.apps.fonts.completion.method import Method
 from glyphforge.apps.fonts.completion.nearest_source import GENRES
 from glyphforge.apps.fonts.completion.project import Project
-from glyphforge.apps.fonts.completion.proofing import Proof, Verdict
-from glyphforge.apps.fonts.completion.rendering import frame_box, outline_of, outline_path, svg_path
-from glyphforge.apps.fonts.completion.sheet import Built
+from glyphforge.apps.fonts.completion.proofing import proofread, shown_font
+from glyphforge.apps.fonts.completion.rendering import frame_box, outline_of
 from glyphforge.apps.fonts.completion.sources import Sources
 from glyphforge.apps.fonts.completion.store import GlyphStore
 from glyphforge.apps.fonts.files.build import Build, BuildReport
 from glyphforge.apps.fonts.files.memory import UNKNOWN_SHAPE, Decisions
-from glyphforge.apps.fonts.files.ufo_preview import preview_font
+from glyphforge.apps.fonts.proof.command import NextCommand
+from glyphforge.apps.fonts.proof.contents import Contents
+from glyphforge.apps.fonts.proof.paths import glyph_path, path_of, paths_in
+from glyphforge.apps.fonts.proof.review import blank_review
 from glyphforge.apps.fonts.tracing.outline import Outline
 from glyphforge.model.local_files import digest_of
 from glyphforge.reading.fonts.font import Font
@@ -38,7 +40,7 @@ class FontBuild:
         project: Project,
         asked: Sequence[str],
         source: str | Path | None,
-        reject: Collection[str] | None,
+        reject: Marks,
         family: str | None,
         parts: bool | None,
     ) -> None:
@@ -70,17 +72,18 @@ class FontBuild:
         self._recover_shapes(first_output)
 
         self.decisions = self._decide(last)
+        self.approvals = approvals_for(project, reject, self.decisions)
         self.edited = self.earlier.edited if self.earlier else set()
         self.drawn = self.drawings.characters | self.edited
         self.left_out = {*(self.decisions.rejected or ""), *self.decisions.deleted} - self.drawn
         self.of_input = given.generated if given else {}
         self.of_output = self.earlier.generated if self.earlier else {}
         self.method = Method(parts, self.decisions, (given, self.earlier))
+        named = [*asked, *self.decisions.characters, *self.of_input, *self.approvals.glyphs]
         self.wanted = [
-            c
-            for c in dict.fromkeys([*asked, *self.decisions.characters, *self.of_input])
-            if c not in self.drawn and c not in self.left_out
+            c for c in dict.fromkeys(named) if c not in self.drawn and c not in self.left_out
         ]
+        self.approved = self.approvals.glyphs.keys() & self.wanted
         self.missed = {
             c: reason
             for c in self.wanted
@@ -94,7 +97,9 @@ class FontBuild:
     def _is_known(self, character: str) -> bool:
         """Whether its outline needs no source."""
         stored = self.store and self.method.is_stored(self.store, character)
-        return stored or canonical(character) in self.drawings.characters
+        return (
+            stored or character in self.approved or canonical(character) in self.drawings.characters
+        )
 
     def _recover_shapes(self, first_output: bool) -> None:
         given, earlier, scratch = self.given, self.earlier, self.project.scratch
@@ -140,6 +145,8 @@ class FontBuild:
         shapes = [each[character] for each in (self.of_input, self.of_output) if character in each]
         if not shapes:
             return False
+        if character in self.approved:
+            return self.approvals.holds(character, shapes)
         if UNKNOWN_SHAPE in shapes or not self.sources.find(character):
             return True
         if character in self.of_input and character not in self.renewed and self.parts is None:
@@ -147,7 +154,11 @@ class FontBuild:
         return all(self.store and self.store.made(character, shape, self.parts) for shape in shapes)
 
     def _to_make(self) -> list[str]:
-        return [c for c in self.wanted if c not in self.missed and not self._stands(c)]
+        return [
+            c
+            for c in self.wanted
+            if not (c in self.missed or c in self.approved or self._stands(c))
+        ]
 
     def _build(
         self, glyphs: dict[str, Outline], keep: Collection[str], decisions: Decisions
@@ -166,7 +177,7 @@ class FontBuild:
 
     def train_if_due(self) -> None:
         to_make = self._to_make()
-        if not (to_make or self.run.header or self.earlier or self.is_completed):
+        if not (to_make or self.approved or self.run.header or self.earlier or self.is_completed):
             reasons = by_reason(self.missed).items()
             raise GlyphforgeError(
                 "There is nothing to generate, so nothing was trained or written."
@@ -213,7 +224,9 @@ class FontBuild:
         trial = scratch / self.project.out.name
         standing = set(self.wanted) - {*to_make, *self.missed}
         stand_ins = dict.fromkeys(to_make, _STAND_IN)
-        self._shown(self._build(stand_ins, standing, self.decisions).run(trial))
+        shown_font(
+            self._build(stand_ins, standing, self.decisions).run(trial), self.project.scratch
+        )
         return open_drawings(trial, scratch) if self.edited else self.drawings
 
     def _outlines(self, characters: Sequence[str]) -> dict[str, Outline]:
@@ -230,22 +243,22 @@ class FontBuild:
         self.missed |= {c: why for c in new if (why := self.sources.why_not(c))}
         return self.method.outlines(self.store, [c for c in rest if c not in self.missed]) | copies
 
-    def write(self) -> Built:
+    def write(self, command: NextCommand, text: str | None) -> Contents:
         out, ledger, run = self.project.out, self.project.ledger, self.run.folder.path
         if self.store:
             self.run.report_changes(self.drawings)
         outlines = self._outlines(self._to_make())
         blank = [c for c, outline in outlines.items() if not outline.contours]
         self.missed |= dict.fromkeys(blank, "the model left it blank")
-        keep = set(self.wanted) - {*outlines, *self.missed}
-        decisions = evolve(
-            self.decisions, characters=listed(set(self.decisions.characters) - self.missed.keys())
-        )
+        restored = self.approvals.outlines(c for c in self.approved if not self._stands(c))
+        keep = set(self.wanted) - {*outlines, *restored, *self.missed}
+        characters = listed({*self.decisions.characters, *self.approved} - self.missed.keys())
+        decisions = self.approvals.recorded_in(evolve(self.decisions, characters=characters))
         build = Build(
             base=self.given,
             out=out,
             earlier=self.earlier,
-            glyphs=outlines,
+            glyphs=outlines | restored,
             keep=keep,
             drawn=self.drawings.traced or {},
             family=decisions.family,
@@ -265,10 +278,14 @@ class FontBuild:
 
         ledger.fonts[out.suffix.lower()] = report.memory
         ledger.untouched[out.suffix.lower()] = "" if touched or out.is_dir() else digest_of(out)
-        if self.run.header:
-            ledger.save(run)
+        self.approvals.note_shapes(report.memory.generated)
+        self._save_records()
         copied = {c for c in outlines if canonical(c) in self.drawings.characters}
-        return self._proofed(report, outlines.keys() - copied, notes + report.notes, was)
+        if self.store:
+            written = {c: self.method.from_parts(c) for c in outlines.keys() - copied}
+            before = self.of_output | self.of_input | self.approvals.first_shapes()
+            self.store.note_shapes(report.memory.generated, written, before)
+        return self._contents(report, notes + report.notes, was, command, text)
 
     def _record(self, decisions: Decisions) -> None:
         ledger = self.project.ledger
@@ -281,8 +298,12 @@ class FontBuild:
                 ledger.decisions = deciding.with_options(
                     ledger.decisions, asked, self.reject, self.family, self.parts
                 )
+        self._save_records()
+
+    def _save_records(self) -> None:
         if self.run.header:
-            ledger.save(self.run.folder.path)
+            self.project.ledger.save(self.run.folder.path)
+            save_approvals(self.approvals, self.run.folder.path)
 
     def _before(self) -> tuple[dict[str, str], str | None] | None:
         """The generated shapes and the name that the output was last built with."""
@@ -297,7 +318,7 @@ class FontBuild:
         if own := self.drawn.intersection(self.decisions.rejected or ""):
             notes.append(f"These are on the reject list, but you drew them: {some(sorted(own))}")
         shapes = self.of_output | self.of_input
-        if doubted := [c for c in keep if shapes.get(c) == UNKNOWN_SHAPE]:
+        if doubted := [c for c in set(keep) - self.approved if shapes.get(c) == UNKNOWN_SHAPE]:
             notes.append(
                 "These were not generated again, as only the model that made them could tell "
                 f"whether you have edited them: {some(sorted(doubted))}. Reject them in one build "
@@ -305,62 +326,55 @@ class FontBuild:
             )
         return notes
 
-    def _shown(self, report: BuildReport) -> Path:
-        """The file to proof, since a browser cannot show a UFO."""
-        file = self.project.scratch / "proof.otf"
-        if isinstance(report.font, ufoLib2.Font):
-            return preview_font(report.font, file)
-        file.write_bytes(report.font)
-        return file
-
-    def _proofed(
+    def _contents(
         self,
         report: BuildReport,
-        written: Collection[str],
         notes: list[str],
         was: tuple[dict[str, str], str | None] | None,
-    ) -> Built:
-        shapes, store, shown = report.memory.generated, self.store, self._shown(report)
-        drawn, changes, held_out = self.drawn.union(report.kept), [], {}
+        command: NextCommand,
+        text: str | None,
+    ) -> Contents:
+        shapes, store, out = report.memory.generated, self.store, self.project.out
+        drawn, changes = self.drawn.union(report.kept), []
         if was:
             changes = deciding.changes(was[0], shapes, drawn)
             if report.memory.family != was[1]:
                 changes.append(f"The family name is now {report.memory.family}.")
             changes = changes or ["No generated glyph changed."]
+        shown, rejected = Font(shown_font(report, self.project.scratch)), sorted(self.left_out)
+        approved = {c: self.approvals.glyphs[c] for c in self.approved if c in shapes}
+        proofed, held_out = proofread(shown, shapes, store, approved, rejected), self._held_out()
         if store:
-            store.note_shapes(
-                shapes,
-                {c: self.method.from_parts(c) for c in written},
-                self.of_output | self.of_input,
-            )
-            proof, held_out = store.proofread(Font(shown), shapes), self._held_out(store)
             store.save()
-        else:
-            unranked = ["The glyphs are not ranked, since that needs the run that made them."]
-            proof = Proof([Verdict(c, 0.0, ()) for c in shapes], unranked if shapes else [])
-        return Built(
-            font=self.project.out.read_bytes()
-            if self.project.out.is_file()
-            else shown.read_bytes(),
-            proof=proof,
-            sources=self.sources,
-            drawn=drawn,
-            rejected=sorted(self.left_out),
-            missed=self.missed,
-            notes=notes,
-            changes=changes,
-            held_out=held_out,
-            origins={
-                c: made for c, shape in shapes.items() if store and (made := store.origin(c, shape))
-            },
+        return Contents(
+            name=out.name,
+            font=(out if out.is_file() else Path(shown.path)).read_bytes(),
+            units_per_em=shown.units_per_em,
             box=store.box if store else frame_box(self.drawings.font, self.drawings.square),
+            path=paths_in(shown if isinstance(report.font, bytes) else report.font),
+            source=self.sources.find,
+            drawn={c for c in drawn if shown.shaper.get_nominal_glyph(ord(c))},
+            verdicts=proofed.proof.verdicts,
+            shapes=shapes,
+            origins=proofed.origins,
+            offers=proofed.offers,
+            approved=approved.keys(),
+            rejected=rejected,
+            held_out=held_out,
+            missed=self.missed,
+            notes=notes + proofed.proof.notes,
+            remarks=proofed.proof.remarks,
+            changes=changes,
+            review=blank_review(out.name, self.drawings.font, self.drawings.square),
+            command=command,
+            text=text,
         )
 
-    def _held_out(self, store: GlyphStore) -> dict[str, tuple[str, str]]:
+    def _held_out(self) -> list[tuple[str, str]]:
         """The real and the generated outline of each glyph that training never saw."""
-        font, held_out = self.drawings.font, self.run.held_out
-        both = [c for c in held_out if not (font.lacks(c) or self.sources.main.lacks(c))]
-        return {
-            character: (svg_path(font, character), outline_path(outline))
-            for character, outline in self.method.outlines(store, both).items()
-        }
+        if not self.store:
+            return []
+        font = self.drawings.font
+        both = [c for c in self.run.held_out if not (font.lacks(c) or self.sources.main.lacks(c))]
+        made = self.method.outlines(self.store, both)
+        return [(glyph_path(font, c), path_of(outline.draw)) for c, outline in made.items()]

@@ -6,16 +6,19 @@ from pathlib import Path
 
 from attrs import Factory, frozen
 
+from glyphforge.apps.fonts.completion.approving import read_marks
 from glyphforge.apps.fonts.completion.building import FontBuild
-from glyphforge.apps.fonts.completion.choosing import asked_characters, rejected_characters
+from glyphforge.apps.fonts.completion.choosing import asked_characters
 from glyphforge.apps.fonts.completion.learning import FontRun, TrainOptions
 from glyphforge.apps.fonts.completion.ledger import claimed
 from glyphforge.apps.fonts.completion.project import open_project
-from glyphforge.apps.fonts.completion.proofing import Verdict
-from glyphforge.apps.fonts.completion.sheet import write_proof_sheet
+from glyphforge.apps.fonts.completion.quiet import quiet_libraries
 from glyphforge.apps.fonts.files.names import check_family
 from glyphforge.apps.fonts.files.output import check_output
 from glyphforge.apps.fonts.parts.composer import Origin
+from glyphforge.apps.fonts.proof.command import NextCommand
+from glyphforge.apps.fonts.proof.ranking import Verdict
+from glyphforge.apps.fonts.proof.sheet import write_proof_sheet
 from glyphforge.model.run_folder import RunFolder
 from glyphforge.support.public_functions import public_function
 from glyphforge.support.textfiles import read_text
@@ -32,7 +35,9 @@ class Completed:
     run: Path
     """The folder of the run that trained the model."""
     generated: list[Verdict]
-    """The font's generated glyphs, worst first."""
+    """The font's generated glyphs, worst first, and the approved ones last."""
+    approved: list[str] = Factory(list)
+    """The generated glyphs that the designer approved, which no later build changes."""
     rejected: list[str]
     """The characters that are left out, since they were rejected or deleted."""
     missed: dict[str, str]
@@ -46,6 +51,7 @@ class Completed:
 
 
 @public_function
+@quiet_libraries()
 def complete(
     font_or_folder: str | Path,
     out: str | Path,
@@ -55,6 +61,7 @@ def complete(
     source: str | Path | None = None,
     parts: bool | None = None,
     steps: int | None = None,
+    review: str | Path | None = None,
     reject: str | Path | None = None,
     family: str | None = None,
     face: int | None = None,
@@ -68,10 +75,11 @@ def complete(
     """Write `out` (.ttf, .otf, .woff2 or .ufo): the input plus the characters that it lacks.
 
     The input is a font, a UFO or a folder of labelled scans. The characters are those of
-    `charset` or `text_file`, by default the common simplified or traditional ones, less those in
-    the file `reject`. For `X.ttf`, the run is the folder `X.run` and the proof `X.proof.html`.
-    A later call keeps the characters, rejections, name and hand edits of the earlier ones, and
-    changes only what it is given.
+    `charset` or `text_file`, by default the common simplified or traditional ones, less the
+    rejected ones. `review` is the file that a proof sheet saves, and `reject` a plain list of
+    characters. For `X.ttf`, the run is the folder `X.run` and the proof `X.proof.html`.
+    A later call keeps the characters, rejections, approvals, name and hand edits of the earlier
+    ones, and changes only what it is given.
 
     New glyphs are built from the parts of the drawn ones, unless `parts` is False or was last
     time. Giving `parts` also makes the glyphs that were generated earlier again, in that way.
@@ -82,7 +90,8 @@ def complete(
         check_family(family)
     asked = asked_characters(charset, text_file, encoding)
     text = read_text(text_file, encoding) if text_file else None
-    unwanted = rejected_characters(reject, encoding) if reject else None
+    marks = read_marks(review, reject, encoding)
+    command = NextCommand.of(Path(font_or_folder), out, encoding, allow_import)
     folder = RunFolder(out.with_suffix(".run"))
     train_options = TrainOptions(
         recipe=recipe,
@@ -103,19 +112,20 @@ def complete(
             encoding=encoding,
             asked=asked,
         )
-        build = FontBuild(project, asked, source, unwanted, family, parts)
+        build = FontBuild(project, asked, source, marks, family, parts)
         build.train_if_due()
         with folder.locked():
-            built = build.write()
-            sheet = write_proof_sheet(out, built, text)
+            built = build.write(command, text)
+            sheet = write_proof_sheet(out, built)
     return Completed(
         font=out,
         proof_sheet=sheet,
         run=folder.path,
-        generated=built.proof.verdicts,
+        generated=built.verdicts,
+        approved=sorted(built.approved),
         rejected=built.rejected,
         missed=built.missed,
-        notes=built.notes + built.proof.notes,
+        notes=built.notes,
         changes=built.changes,
         origins=dict(built.origins),
     )

@@ -7,7 +7,11 @@ from attrs import evolve
 from glyphforge.apps.fonts.completion.ledger import Ledger
 from glyphforge.apps.fonts.files.memory import Decisions
 from glyphforge.apps.fonts.files.survey import Survey
+from glyphforge.apps.fonts.proof.review import Review
 from glyphforge.support.errors import counted, some
+
+Marks = Review | Collection[str] | None
+"""A saved review, or a plain list of the characters to reject."""
 
 
 def listed(characters: Iterable[str]) -> str:
@@ -50,8 +54,14 @@ def remembered(given: Survey | None, earlier: Survey | None, ledger: Ledger) -> 
     )
 
 
-def _with_rejected(decisions: Decisions, reject: Collection[str] | None) -> Decisions:
+def _with_rejected(decisions: Decisions, reject: Marks) -> Decisions:
     """A new list takes over the deleted glyphs that it names. An empty one restores them all."""
+    if isinstance(reject, Review):
+        return evolve(
+            decisions,
+            rejected=listed(reject.rejections_after(decisions.rejected or "")),
+            deleted=listed(set(decisions.deleted).difference(reject.rejected, reject.cleared)),
+        )
     if reject is None or listed(reject) == decisions.rejected:
         return decisions
     deleted = set(decisions.deleted).difference(reject) if reject else ()
@@ -61,7 +71,7 @@ def _with_rejected(decisions: Decisions, reject: Collection[str] | None) -> Deci
 def with_options(
     decisions: Decisions,
     asked: Iterable[str],
-    reject: Collection[str] | None,
+    reject: Marks,
     family: str | None,
     parts: bool | None,
 ) -> Decisions:

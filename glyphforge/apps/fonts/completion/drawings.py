@@ -80,7 +80,10 @@ def _survey(
         return Survey(path)
     font = Font(path, face, instance, texts)
     log.info("Input: %s.", font)
-    warn_skipped("Counted as missing", {c: why for c in font.letters if (why := font.lacks(c))})
+    if blank := [c for c in font.letters if font.lacks(c) and c in texts]:
+        log.info(
+            "These glyphs are empty or placeholders, so they count as missing: %s", some(blank)
+        )
     return Survey(path, font.face, instance)
 
 

@@ -13,6 +13,7 @@ from attrs import Factory, frozen
 from glyphforge.apps.fonts.completion.drawings import Drawings
 from glyphforge.apps.fonts.completion.likeness import is_same_glyph
 from glyphforge.apps.fonts.completion.nearest_source import nearest_source
+from glyphforge.apps.fonts.completion.quiet import quiet_training
 from glyphforge.apps.fonts.completion.sources import (
     SMALL_SOURCES,
     Sources,
@@ -174,15 +175,16 @@ class FontRun:
             settings = self._saved_settings(source)
             if not self.has_model:
                 log.info("The training in %s is unfinished, so it continues.", folder.path)
-        run(
-            options.recipe or recipe,
-            source=source.path,
-            target=folder.drawn,
-            out=folder.path,
-            steps=options.steps,
-            device=options.device,
-            settings={**settings, **options.settings},
-        )
+        with quiet_training():
+            run(
+                options.recipe or recipe,
+                source=source.path,
+                target=folder.drawn,
+                out=folder.path,
+                steps=options.steps,
+                device=options.device,
+                settings={**settings, **options.settings},
+            )
         return FontRun(folder, options)
 
     def _start(self, drawings: Drawings, source: Font, region: str) -> dict[str, object]:

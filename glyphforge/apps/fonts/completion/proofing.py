@@ -1,73 +1,60 @@
-"""Ranking generated glyphs by how likely each is to be wrong."""
+"""After a build: the verdicts, candidates and origins of its generated glyphs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping
+from pathlib import Path
 
-from attrs import frozen
+import ufoLib2
+from attrs import Factory, evolve, frozen
 
-from glyphforge.apps.fonts.completion.choosing import canonical
-from glyphforge.core.frames import Ink
-from glyphforge.evaluation.ocr import read_hanzi
-from glyphforge.evaluation.strokes.faults import findings
-from glyphforge.support.console import tracked
-from glyphforge.support.errors import some
-
-SUSPECT = 2.0
-"""The score from which a glyph's reason is worth showing."""
-_READ_AT_ONCE = 64
-_UNJUDGED = ""
-
-
-@frozen
-class Verdict:
-    """The proof sheet's opinion of one generated glyph."""
-
-    character: str
-    """The glyph's character."""
-    score: float
-    """How doubtful the glyph is. A higher score is worse."""
-    reasons: tuple[str, ...]
-    """What looks wrong. It is empty for a glyph that looks ordinary."""
+from glyphforge.apps.fonts.completion.store import GlyphStore
+from glyphforge.apps.fonts.files.build import BuildReport
+from glyphforge.apps.fonts.files.ufo_preview import preview_font
+from glyphforge.apps.fonts.parts.composer import Origin
+from glyphforge.apps.fonts.proof.contents import Offer
+from glyphforge.apps.fonts.proof.ranking import Proof, Verdict
+from glyphforge.apps.fonts.proof.review import Approved
+from glyphforge.reading.fonts.font import Font
 
 
 @frozen
-class Proof:
-    """Verdicts, worst first, and `notes` on what could not be judged."""
-
-    verdicts: list[Verdict]
-    notes: list[str]
-
-
-def readings(characters: Sequence[str], sources: Ink, built: Ink) -> dict[str, str]:
-    """What the OCR model takes each glyph for. Empty where it misreads the source too."""
-    read = [
-        reading or "nothing"
-        for start in tracked("Proofreading", range(0, len(built), _READ_AT_ONCE))
-        for reading in read_hanzi(built[start : start + _READ_AT_ONCE])
-    ]
-    doubted = [row for row, character in enumerate(characters) if read[row] != canonical(character)]
-    for row, of_source in zip(doubted, read_hanzi(sources[doubted]), strict=True):
-        if of_source != canonical(characters[row]):
-            read[row] = _UNJUDGED
-    return dict(zip(characters, read, strict=True))
+class Proofed:
+    proof: Proof
+    origins: dict[str, Origin] = Factory(dict)
+    offers: dict[str, list[Offer]] = Factory(dict)
 
 
-def ranked(
-    characters: Sequence[str], strokes: Mapping[str, Sequence[float]], read: Mapping[str, str]
-) -> Proof:
-    """Worst first, by the rows of `measure_strokes` and the `readings` of those that have them."""
-    found = dict(zip(strokes, findings(list(strokes.values())), strict=True))
-    verdicts = []
-    for character in characters:
-        score = found[character].score if character in found else 0.0
-        reasons: list[str] = [found[character].reason] if score >= SUSPECT else []
-        if read.get(character, _UNJUDGED) not in (_UNJUDGED, canonical(character)):
-            score = max(score, 0) + SUSPECT
-            reasons.append(f"misread as {read[character]}")
-        verdicts.append(Verdict(character, score, tuple(reasons)))
-    notes = []
-    if unjudged := [character for character, reading in read.items() if reading == _UNJUDGED]:
-        notes.append(
-            "Misreading is not judged where the OCR model does not read the source glyph "
-            f"either: {some(unjudged)}"
-        )
-    return Proof(sorted(verdicts, key=lambda verdict: -verdict.score), notes)
+def shown_font(report: BuildReport, scratch: Path) -> Path:
+    """The file to proof, since a browser cannot show a UFO."""
+    file = scratch / "proof.otf"
+    if isinstance(report.font, ufoLib2.Font):
+        return preview_font(report.font, file)
+    file.write_bytes(report.font)
+    return file
+
+
+def proofread(
+    font: Font,
+    shapes: Mapping[str, str],
+    store: GlyphStore | None,
+    approved: Mapping[str, Approved],
+    rejected: Collection[str],
+) -> Proofed:
+    """`shapes` has the hashes of the font's generated glyphs. Approved ones come last."""
+    proof = Proof([Verdict(character, 0.0, ()) for character in shapes], [])
+    origins: dict[str, Origin] = {}
+    offers: dict[str, list[Offer]] = {}
+    if store:
+        for character, shape in shapes.items():
+            if origin := store.origin(character, shape):
+                origins[character] = origin
+            offers[character] = store.offers(character, shape)
+            for offer in offers[character] if character in approved else ():
+                if offer.path == approved[character].path:  # The designer picked this one.
+                    origins[character] = offer.origin
+                    offers[character] = [each for each in offers[character] if each != offer]
+        offers |= {character: store.offers(character, None) for character in rejected}
+        proof = store.proofread(font, shapes, origins, approved)
+    elif shapes:
+        proof.notes.append("The glyphs are not ranked, since that needs the run that made them.")
+    verdicts = sorted(proof.verdicts, key=lambda verdict: verdict.character in approved)
+    return Proofed(evolve(proof, verdicts=verdicts), origins, offers)

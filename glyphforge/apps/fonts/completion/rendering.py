@@ -57,9 +57,3 @@ def outline_of(font: Font, character: str) -> Outline:
     shape = RecordingPen()
     font.shaper.draw_glyph_with_pen(font.shaper.get_nominal_glyph(ord(character)), shape)
     return Outline.joined(shape)
-
-
-def outline_path(outline: Outline) -> str:
-    pen = SVGPathPen(None)
-    outline.draw(pen)
-    return str(pen.getCommands())

@@ -1,22 +1,24 @@
 """The outlines and verdicts that a model has given, so that a rebuild works only on new ones."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from attrs import Factory, define
+from attrs import Factory, define, evolve
 
 from glyphforge.apps.fonts.completion.composing import PartsBuilder, drawings_digest
 from glyphforge.apps.fonts.completion.drawings import Drawings
 from glyphforge.apps.fonts.completion.inking import GlyphTracer
 from glyphforge.apps.fonts.completion.learning import FontRun
 from glyphforge.apps.fonts.completion.ledger import FOLDER, read_record, write_record
-from glyphforge.apps.fonts.completion.proofing import Proof, ranked, readings
 from glyphforge.apps.fonts.completion.rendering import drawn, frame_box, in_frame_of
 from glyphforge.apps.fonts.completion.sources import Sources
 from glyphforge.apps.fonts.parts.composer import Candidate, Origin
+from glyphforge.apps.fonts.proof.contents import Offer
+from glyphforge.apps.fonts.proof.paths import path_of
+from glyphforge.apps.fonts.proof.ranking import Proof, ranked, readings
 from glyphforge.apps.fonts.tracing.outline import Outline
 from glyphforge.core.frames import Ink
 from glyphforge.evaluation.strokes.faults import COMPARED_SIZE, measure_strokes
@@ -34,6 +36,8 @@ class _Composed:
     """The digest of the drawn glyphs that it was built from."""
     outline: str
     origin: Origin
+    others: list[Offer] = Factory(list)
+    """The runner-up, and the network's own outline."""
 
 
 @define
@@ -132,18 +136,30 @@ class GlyphStore:
         if new:
             builder = self._builder
             for some in _in_turn(new):
-                best = map(next, builder.candidates(some, self._ink(some)))
-                for c, each in zip(some, best, strict=True):
+                painted = self._ink(some)
+                for c, own, found in zip(
+                    some, painted, builder.candidates(some, painted), strict=True
+                ):
+                    best, *others = islice(found, 2)
                     stored[c] = _Composed(
-                        self._drawings_digest, _encoded(each.outline), each.origin
+                        self._drawings_digest,
+                        _encoded(best.outline),
+                        best.origin,
+                        _offers(best, [*others, Candidate(own, Origin())]),
                     )
             self.save()
         return {character: _outline(stored[character].outline) for character in characters}
 
-    def candidates(self, character: str, count: int) -> list[Candidate]:
-        """Up to `count` different ways to build a glyph from parts, best first."""
-        (found,) = self._builder.candidates([character], self._ink([character]))
-        return list(islice(found, count))
+    def offers(self, character: str, shape: str | None) -> list[Offer]:
+        """The stored candidates, best first, but for the font's glyph with this hash."""
+        composed, own = self._record.composed.get(character), self._record.outlines.get(character)
+        if composed and shape and self.origin(character, shape):
+            return composed.others
+        is_networks = self.made(character, shape, parts=False)
+        if composed:
+            best = Offer(path_of(_outline(composed.outline).draw), composed.origin)
+            return [best, *(composed.others[:-1] if is_networks else composed.others)]
+        return [Offer(path_of(_outline(own).draw), Origin())] if own and not is_networks else []
 
     def note_shapes(
         self, built: Mapping[str, str], written: Mapping[str, bool], origins: Mapping[str, str]
@@ -162,11 +178,18 @@ class GlyphStore:
             origin = _shape_key(character, origins.get(character, shape))
             glyph_of.setdefault(_shape_key(character, shape), glyph_of.get(origin, origin))
 
-    def proofread(self, font: Font, shapes: Mapping[str, str]) -> Proof:
+    def proofread(
+        self,
+        font: Font,
+        shapes: Mapping[str, str],
+        origins: Mapping[str, Origin],
+        approved: Collection[str],
+    ) -> Proof:
         """Verdicts on the generated glyphs of a font, whose `shapes` were noted."""
         record, font = self._record, in_frame_of(font, self.learned)
         glyphs = {c: record.glyph_of[_shape_key(c, shape)] for c, shape in shapes.items()}
-        judged = [c for c in glyphs if self.sources.find(c) and not font.lacks(c)]
+        open_to_doubt = (c for c in glyphs if c not in approved)
+        judged = [c for c in open_to_doubt if self.sources.find(c) and not font.lacks(c)]
         if new := [c for c in judged if glyphs[c] not in record.strokes]:
             if unseen := [c for c in new if c not in self._layouts]:
                 unseen = sorted(set(unseen) - self.tracer.without_code(unseen).keys())
@@ -185,13 +208,10 @@ class GlyphStore:
                 )
                 record.readings |= {glyphs[c]: r for c, r in readings(new, sources, built).items()}
         except NotJudged as reason:
-            notes.append(
-                f"Strokes and weight were checked, but misreading is not judged: {reason}."
-            )
+            notes.append(f"Glyphs that read as another character were not looked for: {reason}.")
         strokes = {c: record.strokes[g] for c, g in glyphs.items() if g in record.strokes}
         read = {c: record.readings[g] for c, g in glyphs.items() if g in record.readings}
-        proof = ranked(list(glyphs), strokes, read)
-        return Proof(proof.verdicts, proof.notes + notes)
+        return evolve(ranked(list(glyphs), strokes, read, origins), notes=notes)
 
 
 def _in_turn(characters: Sequence[str]) -> Iterator[Sequence[str]]:
@@ -200,6 +220,11 @@ def _in_turn(characters: Sequence[str]) -> Iterator[Sequence[str]]:
             yield (some := characters[start : start + _AT_ONCE])
             for _ in some:
                 advance()
+
+
+def _offers(best: Candidate, others: Sequence[Candidate]) -> list[Offer]:
+    different = {each.outline: each for each in others if each.outline != best.outline}
+    return [Offer(path_of(o.draw), each.origin) for o, each in different.items() if o.contours]
 
 
 def _encoded(outline: Outline) -> str:

@@ -26,6 +26,10 @@ class Decisions:
     rejected: str | None = None
     """The last list that was given."""
     deleted: str = ""
+    approved: str = ""
+    """The generated glyphs that stay as this font has them."""
+    released: str = ""
+    """Those that were approved once, and are no longer."""
     family: str | None = None
     region: str | None = None
     """The charset of the region whose character forms the font has."""

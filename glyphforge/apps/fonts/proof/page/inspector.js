@@ -1,0 +1,49 @@
+// One glyph, large, with its candidates and the drawn glyphs that gave its parts.
+
+let inspected = null;
+
+function sourceFigure(source) {
+  return make("figure", { className: "source" }, framed(source.box, inked(source.path)), make("figcaption", {}, say("source")));
+}
+
+function candidateCard(candidate, at, glyph) {
+  const kind = "shape" in candidate ? "inFont" : candidate.parts.length ? "fromParts" : "fromModel";
+  const caption = make("small", {}, `${at + 1} · ${say(kind)}`);
+  return make("button", { ariaPressed: at === pickOf(glyph), onclick: () => pick(at) }, framed(data.box, inked(candidate.path)), caption);
+}
+
+function donorCard(part) {
+  const card = make("button", { title: say("samePart"), onclick: () => find(`#${part.key}`) });
+  card.append(donorPicture(part), make("small", {}, say("yourGlyph", part.donor)));
+  return card;
+}
+
+function remarkOn(glyph, shown) {
+  if (glyph.built === "drawn") return say("drawn");
+  if (glyph.built === "rejected") return say(verdictOf(glyph) === "rejected" ? "leftOut" : "comesBack");
+  return (pickOf(glyph) ? shown.reasons : glyph.reasons).map(sayReason).join(" · ");
+}
+
+async function inspect(glyph) {
+  inspected = glyph;
+  $("inspector").style.visibility = glyph ? "" : "hidden";
+  if (!glyph) return;
+  const { candidates, source } = await outlinesOf(glyph.character);
+  if (glyph !== inspected) return;
+  const shown = candidates[pickOf(glyph)], parts = shown?.parts ?? [], isOwn = glyph.built === "drawn";
+  const ink = !shown ? [typed(glyph.character, isOwn ? "" : "absent")] : settings.outline ? outlined(shown.path) : [inked(shown.path)];
+  $("large").replaceChildren(framed(data.box, guides(), ...ink));
+  $("character").textContent = glyph.character;
+  $("code").textContent = codeOf(glyph.character);
+  $("place").textContent = document.body.dataset.view === "glyphs" ? say("place", grid.at + 1, grid.list.length) : "";
+  $("reasons").textContent = remarkOn(glyph, shown);
+  Object.assign($("approve"), { ariaPressed: verdictOf(glyph) === "approved", disabled: isOwn || !shown });
+  Object.assign($("reject"), { ariaPressed: verdictOf(glyph) === "rejected", disabled: isOwn });
+  $("outline").ariaPressed = Boolean(settings.outline);
+  $("candidates").replaceChildren(...isOwn ? [] : candidates.map((each, at) => candidateCard(each, at, glyph)));
+  $("share").textContent = parts.length ? say("share", Math.floor(100 * shown.share)) : say(isOwn || !shown ? "reference" : "noParts");
+  const sources = () => source ? [sourceFigure(source)] : [];
+  $("donors").replaceChildren(...parts.map(donorCard), ...sources());
+  const large = parts.map(part => make("figure", {}, donorPicture(part, settings.outline), make("figcaption", {}, say("yourGlyph", part.donor))));
+  $("beside").replaceChildren(...large, ...large.length < 2 ? sources() : []);
+}
