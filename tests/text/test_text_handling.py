@@ -13,15 +13,21 @@ def test_charset_sizes():
     assert sizes == {
         "gb2312-1": 3755,
         "gb2312": 6763,
+        "tgh": 8105,
+        "gbk": 20923,
         "big5-1": 5401,
+        "big5": 13053,
+        "jis-1": 2965,
+        "jis": 6355,
+        "punctuation": 32,
         "urdu-317": 317,
         "urdu-2000": 2000,
     }
 
 
 def test_unknown_charset_lists_the_valid_ones():
-    with pytest.raises(GlyphforgeError, match=r"'gbk'.*gb2312-1, gb2312, big5-1"):
-        charset("gbk")
+    with pytest.raises(GlyphforgeError, match=r"'gb18030'.*gb2312-1, gb2312, tgh, gbk, big5-1"):
+        charset("gb18030")
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from glyphforge.reading.fonts.coverage import best_charset, can_draw, charset_coverage
+from glyphforge.reading.fonts.coverage import best_charset, can_draw
 from glyphforge.reading.fonts.font import NASKH, Font
 from glyphforge.support.console import by_reason, log
 from glyphforge.support.errors import GlyphforgeError, some
@@ -57,7 +57,7 @@ def check_charset(font: Font, name: str, drawn: int, asked: int) -> None:
     if asked - drawn <= _MOST_MISSED_CHARACTERS * asked or 2 * drawn > sum(map(has, font.letters)):
         return
     advice = f"{font} has only {drawn:,} of {asked:,} characters of its charset, {name}. "
-    best = best_charset(charset_coverage(has))
+    best = best_charset(has)
     if best and best != name and all(len(text) == 1 for text in charset(best)):
         source = font_for_script(charset(best))
         advice += f"To train on {best}, pass --set data.target.charset={best} --source {source}."
