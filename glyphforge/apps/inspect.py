@@ -1,5 +1,6 @@
 """`glyphforge inspect`: what a font or a folder would give to train on."""
 
+import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
@@ -9,6 +10,9 @@ from typing import Any
 import numpy as np
 from attrs import Factory, define
 
+from glyphforge.apps.fonts.files.drawn import drawn_font
+from glyphforge.apps.fonts.files.masters import check_master, is_editable
+from glyphforge.apps.fonts.files.survey import Survey
 from glyphforge.apps.report.sheets import contact_sheet
 from glyphforge.core.frames import Frame, Ink
 from glyphforge.core.images import Images
@@ -62,6 +66,10 @@ class Inspection:
     """For a variable font, its named instances."""
     instance: str | None = None
     """The instance that was read."""
+    masters: list[str] = Factory(list)
+    """For a Glyphs file or a designspace, the names of its masters."""
+    master: str | None = None
+    """The master that was read."""
     sheet: str | None = None
     """The contact sheet's file, if one was written."""
 
@@ -96,23 +104,37 @@ def inspect(
     charset: str | None = None,
     face: int | None = None,
     instance: str | None = None,
+    master: str | None = None,
     encoding: str | None = None,
 ) -> Inspection:
     """Read a font, a folder or a `.gnt` file as a run would, and draw a sample into a new `sheet`.
 
     By default a font draws the charset that it covers best, and the texts decide the `unit`.
+    A UFO, or a `master` of a Glyphs file or a designspace, is read as `complete` reads it.
     """
     if sheet is not None and Path(sheet).exists():
         raise GlyphforgeError(f"{sheet} exists already. Give --sheet a new name.")
     parser = Parser(Path())
     if not parser.options(Data, {"size": size, "unit": unit or "character"}, "data"):
         raise GlyphforgeError(" ".join(parser.problems))
+    check_master(path, master)
+    if is_editable(path):
+        survey = Survey(path, face, instance, master)
+        with tempfile.TemporaryDirectory() as scratch:
+            (drawn := Path(scratch, "drawn.otf")).write_bytes(drawn_font(survey))
+            found = inspect(
+                drawn, sheet=sheet, unit=unit, size=size, language=language, charset=charset
+            )
+        found.name = f"{found.faces[0]} ({Path(path).name})"
+        if survey.master:
+            found.masters, found.master = survey.master.names, survey.master.name
+        return found
     table = dataset_table(path, Unit(unit or "character"))
     table |= {"charset": charset, "face": face, "instance": instance, "encoding": encoding}
     of_font: dict[str, Any] = {}
     if is_font(Path(table["path"])):
         font = Font(table["path"], face, instance)
-        charset = charset or best_charset(charset_coverage(partial(can_draw, font)))
+        charset = charset or best_charset(partial(can_draw, font))
         texts = charsets.charset(charset) if charset else font.letters
         font = Font(table["path"], face, instance, texts)  # the face for their region
         opened = checked_dataset(table | {"face": font.face}).build()

@@ -10,7 +10,7 @@ from attrs import asdict
 from typer import Argument, Option
 
 import glyphforge
-from glyphforge.cli.options import Encoding, Json, print_json
+from glyphforge.cli.options import Encoding, Json, print_json, typed_text
 from glyphforge.support.console import by_reason
 from glyphforge.support.errors import GlyphforgeError, some
 
@@ -26,6 +26,9 @@ def _lines(found: "Inspection") -> Iterator[str]:
             yield f"  {index} {name}{' (taken)' if index == found.face else ''}"
     if found.instances:
         yield f"Instances: {', '.join(found.instances)}"
+    if found.masters:
+        names = [f"{name} (taken)" if name == found.master else name for name in found.masters]
+        yield f"Masters: {', '.join(names)}"
     texts = f"{found.texts:,} texts" if found.texts else "no known text"
     drawn = f" from {found.charset or 'its own letters'}" if found.faces else ""
     yield f"Images: {found.images:,}, of {texts}{drawn}, each a {found.unit}"
@@ -35,7 +38,7 @@ def _lines(found: "Inspection") -> Iterator[str]:
     if any(covered for covered, _ in found.coverage.values()):
         yield "Coverage:"
         for name, (covered, size) in found.coverage.items():
-            yield f"  {name:<10}{covered:>6,} of {size:,}"
+            yield f"  {name}{covered:>{16 - len(name)},} of {size:,}"
     for reason, names in by_reason(found.skipped).items():
         yield f"Skipped {len(names):,} ({some(names)}): {reason}."
     if found.sheet:
@@ -44,7 +47,11 @@ def _lines(found: "Inspection") -> Iterator[str]:
 
 def inspect(
     path: Annotated[
-        str, Argument(metavar="FONT_OR_FOLDER", help="A font, a folder of images or a .gnt file.")
+        str,
+        Argument(
+            metavar="FONT_OR_FOLDER",
+            help="A font or its source, a folder of images or a .gnt file.",
+        ),
     ],
     sheet: Annotated[
         Path | None,
@@ -61,6 +68,7 @@ def inspect(
     ] = None,
     face: Annotated[int | None, Option(help="A collection's face.")] = None,
     instance: Annotated[str | None, Option(help="A variable font's named instance.")] = None,
+    master: Annotated[str | None, Option(help="A master of a Glyphs file or designspace.")] = None,
     encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
@@ -75,6 +83,7 @@ def inspect(
         charset=charset,
         face=face,
         instance=instance,
+        master=master and typed_text(master),
         encoding=encoding,
     )
     if as_json:

@@ -366,7 +366,7 @@ def test_a_new_model_learns_from_edits_and_renews_the_rest(trainable):
 
 def test_a_build_that_would_fail_does_so_before_training(folder):
     with editing(folder / "Full.ufo") as ufo:
-        ufo.features.text = "feature liga { sub nothing by more; } liga;"
+        ufo.features.text = "feature liga { lookup nothing; } liga;"
         ufo.data.clear()
     with pytest.raises(GlyphforgeError, match="Cannot compile"):
         build(folder, "New.ttf", "Full.ufo", text="口")

@@ -11,10 +11,14 @@ from glyphforge.support.errors import GlyphforgeError
 from glyphforge.support.textfiles import WrongEncoding, read_text
 from glyphforge.text import charsets
 from glyphforge.text.items import split_items
+from glyphforge.text.punctuation import MARKS
 
 REGIONS = {"gb2312-1": "gb2312", "big5-1": "big5"}
 """A region is known by its common charset. This gives its whole encoding."""
 _CODE_POINT = re.compile(r"(?i)(?:U\+|\buni|\bu|\\u|0x)([0-9a-f]{4,6})(?![0-9a-f])", re.ASCII)
+_TYPED_CODE_POINT = re.compile(r"(?i)U\+([0-9a-f]{4,6})(?![0-9a-f])", re.ASCII)
+_SEPARATED = re.compile(r"\w([，、；])\w(\1\w)*")
+"""A list such as 永、和、国, whose commas are not on it."""
 
 
 def _characters(text: str) -> list[str]:
@@ -29,14 +33,19 @@ def canonical(character: str) -> str:
 
 
 def asked_characters(
-    charset: str | None, text_file: str | Path | None, encoding: str | None
+    charset: str | None, text_file: str | Path | None, encoding: str | None, text: str | None = None
 ) -> list[str]:
-    """The characters that the user named, or none if they named neither set nor file."""
-    if charset is not None and text_file is not None:
-        raise GlyphforgeError("Give --charset or --text-file, not both.")
+    """The characters that the user named, or none if they named no set, file or text."""
+    options = {"--charset": charset, "--text-file": text_file, "--text": text}
+    if len(given := [name for name, value in options.items() if value is not None]) > 1:
+        raise GlyphforgeError(f"Give {given[0]} or {given[1]}, not both.")
     if text_file is not None:
-        if not (characters := _characters(read_text(text_file, encoding))):
-            raise GlyphforgeError(f"{text_file} is empty, or only white space.")
+        text = read_text(text_file, encoding)
+    elif text is not None:
+        text = _with_code_points(text, "--text", _TYPED_CODE_POINT)
+    if text is not None:
+        if not (characters := _characters(text)):
+            raise GlyphforgeError(f"{text_file or '--text'} is empty, or only white space.")
         return characters
     characters = [] if charset is None else charsets.charset(charset)
     if any(len(item) != 1 for item in characters):
@@ -44,16 +53,21 @@ def asked_characters(
     return characters
 
 
-def rejected_characters(file: str | Path, encoding: str | None) -> set[str]:
-    """A reject list, of characters or of code points such as U+6C38."""
-
+def _with_code_points(text: str, where: str | Path, spelling: re.Pattern[str]) -> str:
     def character(match: re.Match[str]) -> str:
         if (code := int(match[1], 16)) > 0x10FFFF or 0xD800 <= code <= 0xDFFF:
-            raise GlyphforgeError(f"{file} lists {match[0]}, which is no character.")
+            raise GlyphforgeError(f"{where} lists {match[0]}, which is no character.")
         return chr(code)
 
-    text = _CODE_POINT.sub(character, _list_text(file, encoding))
-    return set(filter(is_full_width, text))
+    return spelling.sub(character, text)
+
+
+def rejected_characters(file: str | Path, encoding: str | None) -> set[str]:
+    """A reject list, of characters or of code points such as U+6C38."""
+    text = _with_code_points(_list_text(file, encoding), file, _CODE_POINT)
+    lines = ("".join(line.split()) for line in text.splitlines())
+    listed = "".join(line[::2] if _SEPARATED.fullmatch(line) else line for line in lines)
+    return {c for c in listed if is_full_width(c) or c in MARKS}
 
 
 def _list_text(file: str | Path, encoding: str | None) -> str:
@@ -66,16 +80,22 @@ def _list_text(file: str | Path, encoding: str | None) -> str:
     return read_text(file, encoding)
 
 
+def _fit(encoding: str, drawn: Collection[str], asked: Collection[str]) -> list[int]:
+    return [
+        sum(bool(c.encode(encoding, "ignore")) for c in each if is_ideograph(ord(c)))
+        for each in (drawn, asked)
+    ]
+
+
 def region_of(drawn: Collection[str], asked: Collection[str] = ()) -> str:
     """Simplified or traditional, by the drawn characters. `asked` only settles a tie."""
+    return max(REGIONS, key=lambda region: _fit(REGIONS[region], drawn, asked))
 
-    def fit(region: str) -> list[int]:
-        return [
-            sum(bool(c.encode(REGIONS[region], "ignore")) for c in each if is_ideograph(ord(c)))
-            for each in (drawn, asked)
-        ]
 
-    return max(REGIONS, key=fit)
+def is_japanese(drawn: Collection[str], asked: Collection[str] = ()) -> bool:
+    """Whether Japan's encoding suits the characters better than either Chinese one."""
+    chinese = max(_fit(encoding, drawn, asked) for encoding in REGIONS.values())
+    return _fit("shift_jis", drawn, asked) > chinese
 
 
 def is_full_width(character: str) -> bool:

@@ -9,7 +9,9 @@ import uharfbuzz as hb
 from attrs import Factory, frozen
 
 from glyphforge.apps.fonts.files.binary_merge import carried_over
+from glyphforge.apps.fonts.files.binary_vertical import update_vertical_forms
 from glyphforge.apps.fonts.files.conversion import convert_outlines
+from glyphforge.apps.fonts.files.coverage import character_map
 from glyphforge.apps.fonts.files.drawn import DesignerFont, font_bytes, open_binary, open_compiled
 from glyphforge.apps.fonts.files.glyph_tables import Copied
 from glyphforge.apps.fonts.files.memory import UNKNOWN_SHAPE, Decisions, Memory, write_memory
@@ -37,6 +39,7 @@ from glyphforge.apps.fonts.files.ufo_merge import (
     save_changes,
     take_input_changes,
 )
+from glyphforge.apps.fonts.files.ufo_vertical import own_features, update_ufo_vertical_forms
 from glyphforge.apps.fonts.tracing.outline import Outline
 from glyphforge.support.errors import GlyphforgeError
 from glyphforge.support.files import replacing
@@ -148,8 +151,11 @@ class Build:
             return source
         if self.base:
             curves = "overlaps removed" if cubic else "curves made quadratic"
-            notes.append(f"The UFO was compiled, with points rounded and {curves}.")
-        compiled, compile_notes = compile_ufo(source, cubic=cubic, features=True)
+            notes.append(f"The input was compiled, with points rounded and {curves}.")
+        where = self.base.file if self.base else "the new font"
+        if self.base and self.base.memory:  # Its rules may name a glyph that was since deleted.
+            self._update_ufo_rules(source, self.base.file)
+        compiled, compile_notes = compile_ufo(source, where, cubic=cubic, features=True)
         notes += compile_notes
         return open_compiled(source, compiled)
 
@@ -159,7 +165,9 @@ class Build:
         earlier = self.earlier
         copied: dict[int, Copied] = {}
         unmapped: set[int] = set()
+        start = self.base
         if earlier and earlier.memory and self.updates_in_place():
+            start = earlier
             font, given = open_binary(earlier), earlier.memory.input_shapes or {}
             if family := self._new_family():
                 rename(font.tables, family)
@@ -174,7 +182,11 @@ class Build:
         standing = {c for c in self.keep if ord(c) in font.generated or ord(c) in copied} - drawn
         generated = sorted({*standing, *map(chr, new)})
         unmapped |= font.generated - {*map(ord, generated), *copied}
+        before, alternates = character_map(font.tables), {}
         write_glyphs(font, {**copied, **new}, unmapped)
+        if self.decisions.vertical:
+            made = start.memory.alternates if start and start.memory else {}
+            alternates = update_vertical_forms(font, before, self.decisions.characters, made)
 
         data = font_bytes(font.tables)
         doubted = self._unknown_shapes(glyphs).intersection(generated)
@@ -186,6 +198,7 @@ class Build:
             decisions=self.decisions,
             input_digest=self.input_digest(),
             input_shapes=given,
+            alternates=alternates,
         )
         write_memory(tables, memory)
         data = font_bytes(tables)
@@ -202,7 +215,7 @@ class Build:
             source, export_notes = to_ufo(source.tables, map(chr, source.generated))
             notes += export_notes
         elif self.base:
-            source.features.text = self._features(source.features.text, Path(self.base.path))
+            source.features.text = self._features(source.features.text, self.base.file)
         ufo = self.earlier.font if self.earlier else source
         assert isinstance(ufo, ufoLib2.Font)
         if self.earlier:
@@ -211,7 +224,9 @@ class Build:
             if family:
                 rename_ufo(ufo, family)
         record_input(ufo, source)
+        ufo.features.text = own_features(ufo)  # So that the added rules hold no glyph in place.
         add_to_ufo(ufo, glyphs, self.keep)
+        self._update_ufo_rules(ufo, self.out)
         generated = {c: glyph for c, glyph in inked_glyphs(ufo).items() if is_generated(glyph)}
         for character in doubted & generated.keys():
             mark_generated(generated[character], UNKNOWN_SHAPE)
@@ -229,6 +244,10 @@ class Build:
         else:
             ufo.save(draft, structure="package")
         return memory, ufo
+
+    def _update_ufo_rules(self, ufo: ufoLib2.Font, path: Path) -> None:
+        if self.decisions.vertical:
+            update_ufo_vertical_forms(ufo, path, self.decisions.characters)
 
     def _features(self, text: str, source: Path) -> str:
         """Feature code that includes files by name only where the output finds the same ones."""

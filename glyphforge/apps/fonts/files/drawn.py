@@ -112,7 +112,7 @@ def drawn_font(font: str | Path | Survey, face: int | None = None) -> bytes:
     survey = font if isinstance(font, Survey) else Survey(font, face)
     if isinstance(ufo := survey.font, ufoLib2.Font):
         generated = [str(glyph.name) for glyph in ufo if is_generated(glyph)]
-        compiled, _ = compile_ufo(ufo, cubic=True, features=False, without=generated)
+        compiled, _ = compile_ufo(ufo, survey.file, cubic=True, features=False, without=generated)
         designer = open_compiled(ufo, compiled)
     else:
         designer = open_binary(survey)

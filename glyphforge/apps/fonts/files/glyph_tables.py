@@ -7,6 +7,7 @@ from typing import Any
 
 from attrs import frozen
 from fontTools.misc.arrayTools import intRect, unionRect
+from fontTools.misc.transform import Transform
 from fontTools.pens.boundsPen import BoundsPen
 from fontTools.pens.cu2quPen import Cu2QuPen
 from fontTools.pens.recordingPen import DecomposingRecordingPen, RecordingPen
@@ -57,6 +58,13 @@ class Copied:
         glyphs[self.name].draw(shape)
         pen = TransformPen(pen, (self.scale, 0, 0, self.scale, 0, 0))
         shape.replay(ReverseContourPen(pen) if "glyf" in self.font else pen)
+
+
+def transformed(shape: Any, move: Transform) -> Outline:
+    """Anything that draws with a segment pen, moved. A mirrored one keeps its ink on the left."""
+    moved = RecordingPen()
+    shape.draw(TransformPen(moved, move))
+    return Outline.joined(moved)
 
 
 def truetype_glyph(shape: Any, units_per_em: int) -> Any:

@@ -37,6 +37,9 @@ class Decisions:
     """Whether new glyphs are built from parts. None in a font from before that was possible."""
     face: int | None = None
     instance: str | None = None
+    master: str | None = None
+    vertical: bool = False
+    """Whether punctuation was asked for, and with it the rules for vertical text."""
     inherited: "Decisions | None" = None
     """The decisions that came with the input, if that was itself a completed font."""
 
@@ -53,6 +56,8 @@ class Memory:
     input_digest: str | None = None
     input_shapes: dict[str, str] | None = None
     """A binary font's record of the drawn glyphs that its input gave it."""
+    alternates: dict[str, str] = Factory(dict)
+    """In a binary font, by character, the vertical forms that were made and have no code point."""
 
 
 def _encoded(memory: Memory) -> str:

@@ -27,11 +27,7 @@ def write_glyphs(
 ) -> None:
     """Add or replace `glyphs`, and take the `unmapped` characters out of the font."""
     font, mapping = designer.tables, character_map(designer.tables)
-    for tag in _PER_GLYPH_TABLES:
-        font.get(tag)
-    models = ideograph_names(designer.drawn)
-    table = TrueTypeGlyphs(font) if "glyf" in font else CffGlyphs(font, (models or [".notdef"])[0])
-    metrics = _Metrics(font, models)
+    table, metrics = _writers(designer)
     slots = _reusable_slots(font, mapping, table.component_names(), glyphs)
     # A redrawn glyph keeps its place, so that its kerning, features and composites follow it.
     uses = Counter(mapping.values())
@@ -66,6 +62,30 @@ def write_glyphs(
     declare_coverage(font)
     if "DSIG" in font:
         del font["DSIG"]  # It signs bytes that have changed.
+
+
+def write_alternate(
+    designer: DesignerFont, character: str, name: str | None, outline: Outline
+) -> str:
+    """Add another glyph for a character, or replace the one of this `name`. Returns its name."""
+    font, (table, metrics) = designer.tables, _writers(designer)
+    advance, order = (
+        font["hmtx"][character_map(font)[ord(character)]][0],
+        list(font.getGlyphOrder()),
+    )
+    if name is None:
+        order.append(name := table.new_name(character, set(order)))
+    metrics.write(name, table.write(name, outline, advance), advance)
+    font.setGlyphOrder(order)
+    return name
+
+
+def _writers(designer: DesignerFont) -> tuple[TrueTypeGlyphs | CffGlyphs, "_Metrics"]:
+    font, models = designer.tables, ideograph_names(designer.drawn)
+    for tag in _PER_GLYPH_TABLES:
+        font.get(tag)
+    table = TrueTypeGlyphs(font) if "glyf" in font else CffGlyphs(font, (models or [".notdef"])[0])
+    return table, _Metrics(font, models)
 
 
 def map_by_name(designer: DesignerFont, codes: Collection[int]) -> None:

@@ -8,7 +8,13 @@ from pathlib import Path
 import ufoLib2
 from fontTools.ttLib import TTFont
 
-from glyphforge.apps.fonts.files.coverage import is_invisible
+from glyphforge.apps.fonts.files.coverage import character_map, is_invisible
+from glyphforge.apps.fonts.files.masters import (
+    check_master,
+    check_no_face,
+    has_masters,
+    open_master,
+)
 from glyphforge.apps.fonts.files.memory import UNKNOWN_SHAPE, Memory, read_memory
 from glyphforge.apps.fonts.files.mending import read_tables
 from glyphforge.apps.fonts.files.provenance import (
@@ -19,22 +25,32 @@ from glyphforge.apps.fonts.files.provenance import (
     outline_hashes,
 )
 from glyphforge.apps.fonts.files.ufo_features import with_includes
-from glyphforge.apps.fonts.files.ufo_files import inked_glyphs, is_ufo, open_ufo
+from glyphforge.apps.fonts.files.ufo_files import SKIPPED_KEY, inked_glyphs, is_ufo, open_ufo
 from glyphforge.apps.fonts.files.ufo_merge import hand_made_characters
+from glyphforge.apps.fonts.files.ufo_vertical import glyphs_with_vertical_rules
+from glyphforge.apps.fonts.files.vertical_gsub import vertical_rules
 from glyphforge.reading.fonts.font import Font
 from glyphforge.support.errors import GlyphforgeError
 
 
 class Survey:
-    """A TTF, OTF, TTC face, WOFF2 or UFO, opened."""
+    """A TTF, OTF, TTC face, WOFF2, UFO, or master of a Glyphs file or designspace, opened."""
 
     def __init__(
-        self, path: str | Path, face: int | None = None, instance: str | None = None
+        self,
+        path: str | Path,
+        face: int | None = None,
+        instance: str | None = None,
+        master: str | None = None,
     ) -> None:
         self.path = path
         self.font: Font | ufoLib2.Font
-        if is_ufo(path):
-            self.font = open_ufo(Path(path))
+        check_master(path, master)
+        self.master = open_master(Path(path), master) if has_masters(path) else None
+        self.file = self.master.file if self.master else Path(path)
+        if self.master or is_ufo(path):
+            check_no_face(path, face, instance)
+            self.font = self.master.ufo if self.master else open_ufo(self.file)
             self.remember(read_memory(self.font))
             return
         self.font = Font(path, face, instance)
@@ -63,7 +79,7 @@ class Survey:
         """Another survey of the same font, for a build that would use this one up."""
         if isinstance(self.font, Font):
             return self
-        again = Survey(self.path)
+        again = Survey(self.path, master=self.master.name if self.master else None)
         again.remember(self.memory)
         return again
 
@@ -120,6 +136,16 @@ class Survey:
         built: Iterable[str] = (*self.memory.generated, *self.memory.edited) if self.memory else ()
         return set(built) - self.characters
 
+    def has_vertical_rules(self, characters: Iterable[str]) -> set[str]:
+        """Those of the characters whose glyphs change in vertical text."""
+        if isinstance(self.font, ufoLib2.Font):
+            changing = glyphs_with_vertical_rules(self.font, self.file)
+            names = {ord(c): str(glyph.name) for c, glyph in inked_glyphs(self.font).items()}
+        else:
+            tables = self.tables()
+            changing, names = set(vertical_rules(tables)), character_map(tables)
+        return {c for c in characters if names.get(ord(c)) in changing}
+
     @property
     def family(self) -> str | None:
         if isinstance(self.font, ufoLib2.Font):
@@ -133,8 +159,10 @@ class Survey:
         if isinstance(font, Font):
             choice = repr((font.face, font.instance)).encode()
             return hashlib.sha256(font.shaper.face.blob.data + choice).hexdigest()[:16]
-        path = Path(self.path)
+        path = self.file
         whole = hashlib.sha256(with_includes(font.features.text, path).encode())
+        if self.master:
+            whole.update(repr((self.master.name, font.lib.get(SKIPPED_KEY))).encode())
         for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
             if file.is_file():
                 whole.update(file.read_bytes())

@@ -14,10 +14,16 @@ from fontTools.ttLib import TTFont
 from ufo2ft.fontInfoData import getAttrWithFallback  # type: ignore[import-untyped, unused-ignore]
 from ufo2ft.outlineCompiler import OutlineOTFCompiler  # type: ignore[import-untyped, unused-ignore]
 
+from glyphforge.apps.fonts.files.absent_glyphs import absent_glyphs, without_last_glyphs
 from glyphforge.apps.fonts.files.names import CHINESE, glyph_name, postscript_name
 from glyphforge.apps.fonts.files.ufo_features import keep_available_tools, with_includes
-from glyphforge.apps.fonts.files.ufo_files import SEQUENCES_KEY, SKIPPED_KEY, TTX_FOLDER
-from glyphforge.support.errors import GlyphforgeError, counted
+from glyphforge.apps.fonts.files.ufo_files import (
+    SEQUENCES_KEY,
+    SKIPPED_KEY,
+    TTX_FOLDER,
+    has_compiled_rules,
+)
+from glyphforge.support.errors import GlyphforgeError, counted, some
 
 _LONGEST_CAUSE = 400  # It may list every glyph that the features name and the font lacks.
 _LOCAL_NAMES = {1: "styleMapFamilyName", 16: "openTypeNamePreferredFamilyName"}
@@ -38,23 +44,28 @@ class _CffCompiler(OutlineOTFCompiler):  # type: ignore[misc, unused-ignore]
 
 
 def compile_ufo(
-    ufo: ufoLib2.Font, *, cubic: bool, features: bool, without: Collection[str] = ()
+    ufo: ufoLib2.Font,
+    where: str | Path,
+    *,
+    cubic: bool,
+    features: bool,
+    without: Collection[str] = (),
 ) -> tuple[TTFont, list[str]]:
     """A UFO with CFF (`cubic`) or TrueType outlines, less the glyphs `without`; and notes."""
-    where = str(ufo.path or "the new font")
-    precompiled = any(f"{TTX_FOLDER}/{tag}.ttx" in ufo.data for tag in ("GSUB", "GPOS"))
-    if features and precompiled and (ufo.kerning or ufo.features.text.strip()):
+    if features and has_compiled_rules(ufo) and (ufo.kerning or ufo.features.text.strip()):
         raise GlyphforgeError(
             f"{where} has kerning or features of its own, which would displace the original "
             f"font's in data/{TTX_FOLDER}. Delete that folder, or the new kerning and features."
         )
     try:
         with _stale_hints() as unhinted:
-            font, notes = _compile(_working_copy(ufo, features, without), cubic, features)
+            font, notes = _compile_what_is_there(
+                _working_copy(ufo, features, without), cubic, features
+            )
     except Exception as error:  # ufo2ft raises many types on faulty sources
         cause = textwrap.shorten(str(error), _LONGEST_CAUSE, placeholder=" ...")
         raise GlyphforgeError(
-            f"Cannot compile {where} ({cause}). Correct that in the UFO, or build a .ufo."
+            f"Cannot compile {where} ({cause}). Correct that in a font editor, or build a .ufo."
         ) from error
     if unhinted:
         notes.append(f"The hinting of {counted(len(unhinted), 'glyph')} is stale, and left out.")
@@ -79,6 +90,25 @@ def _stale_hints() -> Iterator[list[logging.LogRecord]]:
         yield records
     finally:
         logger.removeFilter(passes)
+
+
+def _compile_what_is_there(
+    ufo: ufoLib2.Font, cubic: bool, features: bool
+) -> tuple[TTFont, list[str]]:
+    """Empty glyphs stand in for those that only the features name, until these are compiled."""
+    if not (absent := absent_glyphs(ufo.features.text, ufo.keys())):
+        return _compile(ufo, cubic, features)
+    ufo.layers = copy.deepcopy(ufo.layers)
+    known = [name for name in ufo.glyphOrder if name in ufo]
+    ufo.glyphOrder = [*known, *sorted(ufo.keys() - set(known)), *absent]
+    for name in absent:
+        ufo.newGlyph(name)
+    font, notes = _compile(ufo, cubic, features)
+    note = (
+        f"The features name {counted(len(absent), 'glyph')} that the font does not have, so the "
+        f"rules for them are left out: {some(absent, 8)}."
+    )
+    return without_last_glyphs(font, len(absent)), [*notes, note]
 
 
 def _compile(ufo: ufoLib2.Font, cubic: bool, features: bool) -> tuple[TTFont, list[str]]:

@@ -1,6 +1,5 @@
 """Turn a binary font into a UFO."""
 
-import io
 from collections.abc import Iterable
 
 import ufoLib2
@@ -10,7 +9,7 @@ from fontTools.ttLib import TTFont
 from glyphforge.apps.fonts.files.coverage import character_map
 from glyphforge.apps.fonts.files.metrics import vertical_origins
 from glyphforge.apps.fonts.files.provenance import mark_generated
-from glyphforge.apps.fonts.files.ufo_files import SEQUENCES_KEY, TTX_FOLDER
+from glyphforge.apps.fonts.files.ufo_files import SEQUENCES_KEY, TTX_FOLDER, store_table
 from glyphforge.apps.fonts.files.ufo_info import copy_info
 
 _LAYOUT_TABLES = {"GDEF", "GPOS", "GSUB", "BASE", "JSTF", "MATH", "kern"}
@@ -31,9 +30,7 @@ def to_ufo(font: TTFont, generated: Iterable[str]) -> tuple[ufoLib2.Font, list[s
     tags = set(font.keys())
     layout = sorted(tags & _LAYOUT_TABLES)
     for tag in layout:
-        text = io.BytesIO()
-        font.saveXML(text, tables=[tag], writeVersion=False)
-        ufo.data[f"{TTX_FOLDER}/{tag}.ttx"] = text.getvalue()
+        store_table(ufo, font, tag)
 
     lost = ", ".join(sorted(tags - _LAYOUT_TABLES - _REBUILT_TABLES))
     notes = [

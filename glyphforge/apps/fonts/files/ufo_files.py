@@ -1,10 +1,12 @@
 """Opening, starting and compiling a UFO."""
 
+import io
 from collections.abc import Mapping
 from pathlib import Path
 
 import ufoLib2
 from fontTools import agl
+from fontTools.ttLib import TTFont
 from ufoLib2.objects import Glyph
 
 from glyphforge.apps.fonts.files.coverage import is_ideograph, is_invisible
@@ -30,15 +32,19 @@ def is_ufo(path: str | Path) -> bool:
 
 
 def open_ufo(path: Path) -> ufoLib2.Font:
-    """Read a whole UFO. Only glyphs that are still as they were generated keep their marks."""
+    """Read a whole UFO."""
     try:
-        ufo = ufoLib2.Font.open(path, lazy=False)
-        for glyph in filter(is_generated, ufo):
-            check_mark(glyph, outline_hash(glyph))
+        return prepared(ufoLib2.Font.open(path, lazy=False))
     except Exception as error:  # fontTools raises many types on damaged files
         raise GlyphforgeError(
             f"{path} is not a readable UFO ({error}). Check the path, or save it again."
         ) from error
+
+
+def prepared(ufo: ufoLib2.Font) -> ufoLib2.Font:
+    """Only glyphs that are still as they were generated keep their marks."""
+    for glyph in filter(is_generated, ufo):
+        check_mark(glyph, outline_hash(glyph))
     _map_by_name(ufo)
     return ufo
 
@@ -83,6 +89,17 @@ def inked_glyphs(ufo: ufoLib2.Font) -> dict[str, Glyph]:
         for code in glyph.unicodes
         if has_ink(ufo, glyph) or is_invisible(code)
     }
+
+
+def has_compiled_rules(ufo: ufoLib2.Font) -> bool:
+    """Whether it holds the kerning or features of the binary font that it was made from."""
+    return any(f"{TTX_FOLDER}/{tag}.ttx" in ufo.data for tag in ("GSUB", "GPOS"))
+
+
+def store_table(ufo: ufoLib2.Font, font: TTFont, tag: str) -> None:
+    text = io.BytesIO()
+    font.saveXML(text, tables=[tag], writeVersion=False)
+    ufo.data[f"{TTX_FOLDER}/{tag}.ttx"] = text.getvalue()
 
 
 def units_per_em(ufo: ufoLib2.Font) -> int:

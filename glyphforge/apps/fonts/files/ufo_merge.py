@@ -22,6 +22,7 @@ from glyphforge.apps.fonts.files.ufo_files import (
     units_per_em,
 )
 from glyphforge.apps.fonts.files.ufo_glyphs import names_in_use, remove_glyph
+from glyphforge.apps.fonts.files.ufo_vertical import own_data_digest, own_features
 from glyphforge.support.errors import GlyphforgeError, some
 
 _COVERAGE_FIELDS = ("openTypeOS2CodePageRanges", "openTypeOS2UnicodeRanges")  # A build sets these.
@@ -141,11 +142,10 @@ def _part_hashes(ufo: ufoLib2.Font) -> dict[str, str]:
         "info": {field: v for field, v in info.items() if v and field not in _COVERAGE_FIELDS},
         "kerning": sorted(ufo.kerning.items()),
         "groups": ufo.groups,
-        "features": ufo.features.text.splitlines(),
-        "data": dict(ufo.data),
+        "features": own_features(ufo).splitlines(),
         "lib": _compiled_lib(ufo),
     }
-    return {part: digest(value) for part, value in parts.items()}
+    return {part: digest(value) for part, value in parts.items()} | {"data": own_data_digest(ufo)}
 
 
 def _compiled_lib(ufo: ufoLib2.Font) -> dict[str, Any]:

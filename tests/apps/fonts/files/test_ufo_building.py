@@ -165,7 +165,7 @@ def test_new_ufo_holds_scans_as_drawn(tmp_path):
 
 def test_faulty_features_and_another_em_are_refused(base, out, tmp_path):
     with editing(base) as ufo:
-        ufo.features.text = "feature liga { sub nothing by A; } liga;"
+        ufo.features.text = "feature liga { lookup nothing; } liga;"
         ufo.info.unitsPerEm = 2048
     with pytest.raises(GlyphforgeError, match=r"(?s)Cannot compile .*in\.ufo.*nothing"):
         build_font(base, NEW, tmp_path / "out.ttf")
