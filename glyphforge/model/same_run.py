@@ -82,11 +82,10 @@ def require_same_run(folder: RunFolder, recipe: Recipe, saved: Header, asked: He
             )
         else:
             changes.append("its training data has changed")
-    changes = changes or [
-        f"the code of {key.replace(':', ' in the module ')} has changed"
-        for key, code in saved.code.items()
-        if asked.code.get(key) != code
-    ]
+    edited = [key for key, code in saved.code.items() if asked.code.get(key) != code]
+    # A helper module is named once, however many components use it.
+    places = {f"the module {k.partition(':')[2]}" if ":" in k else k for k in edited}
+    changes = changes or [f"the code of {place} has changed" for place in sorted(places)]
     if changes:
         raise GlyphforgeError(
             f"{folder.path} holds a different run: {'; '.join(changes)}. Choose another --out."

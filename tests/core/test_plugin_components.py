@@ -238,7 +238,7 @@ def test_an_edit_to_a_plugins_helper_module_is_noticed(tmp_path, glyph_folder, m
         tiny_run("run", glyph_folder, settings)
         assert tiny_run("run", glyph_folder, settings, steps=5).steps == 5
         (package / "maths.py").write_text("FACTOR = 2")
-        with pytest.raises(GlyphforgeError, match=r"losses\.own in the module helped\.maths has"):
+        with pytest.raises(GlyphforgeError, match=r"the code of the module helped\.maths has"):
             tiny_run("run", glyph_folder, settings, steps=6)
     finally:
         for name in [name for name in sys.modules if name.startswith("helped")]:

@@ -10,7 +10,11 @@ from glyphforge.reading.scans.image_files import page_numbers
 
 
 class FolderImages(Scans[Entry]):
-    """A folder of images with their labels, as the `folder` dataset reads it."""
+    """A folder of images with their labels, as the `folder` dataset reads it.
+
+    `encoding` is that of its label files, or None for Unicode. To change the pixels, override
+    `read` in a subclass, and give the subclass its own options as attributes.
+    """
 
     named_by_str = True
 

@@ -1,6 +1,6 @@
 """Read a folder's images as ink, each in the light of the others."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
@@ -9,6 +9,7 @@ import numpy as np
 from glyphforge.core.frames import Ink
 from glyphforge.reading.labels.folder import Entry
 from glyphforge.reading.scans.image_files import UnreadableImage, read_grey
+from glyphforge.reading.scans.line_masks import has_black_fill
 from glyphforge.reading.scans.paper import Grey, ink_of
 from glyphforge.reading.scans.polarity import TightCrops, tight_crops
 
@@ -20,18 +21,24 @@ class InkReader:
     def __init__(self, entries: Sequence[Entry]) -> None:
         self._entries = entries
 
-    @cached_property
-    def _tight_crops(self) -> TightCrops | None:
-        greys = []
+    def _sample(self) -> Iterator[Grey]:
         for entry in self._entries[:: -(-len(self._entries) // _LOOKED_AT)]:
             with suppress(UnreadableImage):
-                greys.append(_thinned(read_grey(entry.path, entry.page)))
-        return tight_crops(greys)
+                yield read_grey(entry.path, entry.page)
+
+    @cached_property
+    def _tight_crops(self) -> TightCrops | None:
+        return tight_crops(list(map(_thinned, self._sample())))
+
+    @cached_property
+    def _has_masks(self) -> bool:
+        filled = list(map(has_black_fill, self._sample()))
+        return 2 * sum(filled) > len(filled)
 
     def read(self, entry: Entry) -> Ink:
         """Raises UnreadableImage for a file that cannot be read."""
         grey = read_grey(entry.path, entry.page)
-        ink = ink_of(grey, tight_crops=lambda: self._tight_crops)
+        ink = ink_of(grey, tight_crops=lambda: self._tight_crops, has_masks=lambda: self._has_masks)
         # A stroke such as 一, cropped tightly, shows no paper at all.
         is_bar = len(entry.text or "") <= 1 and max(grey.shape) > 3 * min(grey.shape)
         if is_bar and (folder := self._tight_crops):

@@ -20,11 +20,12 @@ def ink_of(
     *,
     clean: bool = True,
     tight_crops: Callable[[], TightCrops | None] = lambda: None,
+    has_masks: Callable[[], bool] = bool,
 ) -> Ink:
-    """`tight_crops` describes the image's folder. It is asked only if the image leaves doubt."""
+    """The two functions describe the image's folder. They are asked if the image leaves doubt."""
     if grey.min() == grey.max():
         return np.zeros_like(grey)
-    if clean and (mask := line_mask(grey)) is not None:
+    if clean and (mask := line_mask(grey, has_masks)) is not None:
         paper = np.uint8(np.median(grey[~mask]))
         return _without_paper(np.where(mask, paper, grey), shown=~mask) * ~mask
     folder = tight_crops() if is_in_doubt(grey) else None

@@ -13,6 +13,7 @@ from tiny import WORDS, drawn
 
 import glyphforge
 from glyphforge import Frame
+from glyphforge.reading.datasets.image_folder import FolderImages
 from glyphforge.reading.labels.folder import scan_folder
 from glyphforge.reading.scans.image_files import read_ink
 
@@ -103,6 +104,17 @@ def test_the_fill_outside_a_lines_polygon_is_not_ink(tmp_path, paper, pen, fill,
     ink = read_ink(tmp_path / f"a{suffix}")
     assert ink[~ndimage.binary_dilation(line > 0, iterations=2)].max() < 50
     assert ink[line == 255].mean() > 200
+
+
+def test_a_very_short_line_follows_the_masks_of_its_folder(tmp_path):
+    for name, text in {"a": " ".join(WORDS), "b": " ".join(WORDS[::-1]), "c": "و"}.items():
+        line = np.pad(drawn([text], Frame("word", 64), "bundled:noto-naskh-arabic").inks[0], 16)
+        grey = 255 - line
+        grey[:6], grey[-6:] = 0, 0
+        grey[:14, np.arange(grey.shape[1]) // 90 % 2 == 1] = 0  # the short line has level edges
+        Image.fromarray(grey).save(tmp_path / f"{name}.png")
+    folder = FolderImages(tmp_path, None)
+    assert np.array_equal(folder.read(folder.entries[-1]), line)
 
 
 def bold(characters):
