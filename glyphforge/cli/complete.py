@@ -13,6 +13,8 @@ from glyphforge.cli.options import (
     Drawings,
     Encoding,
     Face,
+    Master,
+    Text,
     TextFile,
     fail_if_missed,
     saying_where_it_stopped,
@@ -26,6 +28,7 @@ def complete(
     font_or_folder: Drawings,
     out: Annotated[Path, Option(help="The new font: .ttf, .otf, .woff2 or .ufo.")],
     charset: Charset = None,
+    text: Text = None,
     text_file: TextFile = None,
     source: Annotated[
         str | None,
@@ -49,6 +52,7 @@ def complete(
     ] = None,
     family: Annotated[str | None, Option(help="The new font's family name.")] = None,
     face: Face = None,
+    master: Master = None,
     instance: Annotated[str | None, Option(help="A variable font's named instance.")] = None,
     recipe: Annotated[
         str | None, Option(help="complete (the default), complete-gpu or a TOML file.")
@@ -73,6 +77,7 @@ def complete(
             font_or_folder,
             out,
             charset=charset,
+            text=text and typed_text(text),
             text_file=text_file,
             source=source,
             parts=parts,
@@ -81,6 +86,7 @@ def complete(
             reject=reject,
             family=family and typed_text(family),
             face=face,
+            master=master and typed_text(master),
             instance=instance and typed_text(instance),
             recipe=recipe,
             settings=dict(parse_setting(typed_text(each)) for each in settings or ()),

@@ -10,7 +10,7 @@ from attrs import asdict
 from typer import Argument, Option
 
 import glyphforge
-from glyphforge.cli.options import Encoding, Json, print_json, typed_text
+from glyphforge.cli.options import Encoding, Json, Master, print_json, typed_text
 from glyphforge.support.console import by_reason
 from glyphforge.support.errors import GlyphforgeError, some
 
@@ -68,7 +68,7 @@ def inspect(
     ] = None,
     face: Annotated[int | None, Option(help="A collection's face.")] = None,
     instance: Annotated[str | None, Option(help="A variable font's named instance.")] = None,
-    master: Annotated[str | None, Option(help="A master of a Glyphs file or designspace.")] = None,
+    master: Master = None,
     encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:

@@ -46,15 +46,22 @@ AllowImport = Annotated[
     list[str] | None,
     typer.Option(metavar="MODULE", help="Let the model import this module of yours."),
 ]
-Drawings = Annotated[str, typer.Argument(help="A font, a UFO or a folder of labelled scans.")]
+Drawings = Annotated[
+    str, typer.Argument(help="A font, a UFO, a Glyphs file, a designspace or a folder of scans.")
+]
 Charset = Annotated[
     str | None,
     typer.Option(
-        help="gb2312-1, gb2312 or big5-1. A first build takes the one that suits the font."
+        help="gb2312-1, gb2312, tgh, gbk, big5-1, big5, jis-1, jis or punctuation. "
+        "A first build takes gb2312-1 or big5-1, as suits the font."
     ),
 ]
+Text = Annotated[str | None, typer.Option(help="Take these characters instead. U+5586 works too.")]
 TextFile = Annotated[Path | None, typer.Option(help="Take the characters of this text instead.")]
 Face = Annotated[int | None, typer.Option(help="The face of a font collection, from 0.")]
+Master = Annotated[
+    str | None, typer.Option(help="The master of a Glyphs file or designspace, by name.")
+]
 Runs = Annotated[
     list[Path], typer.Argument(help="Run folders, model files or folders of labelled images.")
 ]

@@ -11,8 +11,11 @@ from glyphforge.cli.options import (
     Encoding,
     Face,
     Json,
+    Master,
+    Text,
     TextFile,
     print_json,
+    typed_text,
 )
 from glyphforge.support.console import log
 
@@ -20,18 +23,27 @@ from glyphforge.support.console import log
 def suggest(
     font_or_folder: Annotated[
         str | None,
-        Argument(help="A font, a UFO or a folder of scans. Omit it to start from nothing."),
+        Argument(help="As for `complete`. Omit it to start from nothing."),
     ] = None,
     count: Annotated[int, Option(help="How many characters to list.")] = 50,
     charset: Charset = None,
+    text: Text = None,
     text_file: TextFile = None,
     face: Face = None,
+    master: Master = None,
     encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
     """List the characters to draw next: those whose parts let most others be built whole."""
     suggestions = glyphforge.suggest(
-        font_or_folder, count, charset=charset, text_file=text_file, face=face, encoding=encoding
+        font_or_folder,
+        count,
+        charset=charset,
+        text=text and typed_text(text),
+        text_file=text_file,
+        face=face,
+        master=master and typed_text(master),
+        encoding=encoding,
     )
     if not suggestions:
         log.info("Every character is drawn. Try a wider --charset.")

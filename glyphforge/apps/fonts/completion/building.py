@@ -10,6 +10,7 @@ from glyphforge.apps.fonts.completion.approving import approvals_for, save_appro
 from glyphforge.apps.fonts.completion.choosing import REGIONS, canonical, region_of
 from glyphforge.apps.fonts.completion.deciding import Marks, listed
 from glyphforge.apps.fonts.completion.drawings import Drawings, open_drawings
+from glyphforge.apps.fonts.completion.extending import Extension, Request
 from glyphforge.apps.fonts.completion.ledger import keep_copy
 from glyphforge.apps.fonts.completion.method import Method
 from glyphforge.apps.fonts.completion.nearest_source import GENRES
@@ -29,7 +30,7 @@ from glyphforge.model.local_files import digest_of
 from glyphforge.reading.fonts.font import Font
 from glyphforge.support.console import by_reason, log, warn_skipped
 from glyphforge.support.errors import GlyphforgeError, some
-from glyphforge.text import charsets
+from glyphforge.text.punctuation import MARKS
 
 _STAND_IN = Outline(((((100, 0),), ((100, 100),), ((0, 0),)),))
 
@@ -38,7 +39,7 @@ class FontBuild:
     def __init__(
         self,
         project: Project,
-        asked: Sequence[str],
+        request: Request,
         source: str | Path | None,
         reject: Marks,
         family: str | None,
@@ -48,7 +49,8 @@ class FontBuild:
         self.drawings, self.earlier = project.drawings, project.earlier
         self.given = given = self.drawings.base
         self.is_completed = bool(given and given.is_completed)
-        self.asked, self.reject, self.family, self.parts = asked, reject, family, parts
+        asked, self.reject, self.family, self.parts = request.characters, reject, family, parts
+        self.is_retrained = False
         # The generated glyphs of an input stand, unless they are asked for or training goes on.
         self.renewed = set(asked)
         first_output = first_format.is_first_format(self.earlier)
@@ -71,6 +73,9 @@ class FontBuild:
             self.sources, self.unusable = Sources(Font(GENRES["sans"][self.region])), error
         self._recover_shapes(first_output)
 
+        before = {*last.characters, *(self.earlier.generated if self.earlier else ())}
+        self.extension = Extension(self.drawings, self.sources, self.region, request, before)
+        self.asked = asked = self.extension.characters
         self.decisions = self._decide(last)
         self.approvals = approvals_for(project, reject, self.decisions)
         self.edited = self.earlier.edited if self.earlier else set()
@@ -87,7 +92,7 @@ class FontBuild:
         self.missed = {
             c: reason
             for c in self.wanted
-            if not (c in self.of_input or c in self.of_output or self._is_known(c))
+            if not (c in self.of_input or c in self.of_output or c in MARKS or self._is_known(c))
             and (reason := self.sources.why_not(c))
         }
 
@@ -126,8 +131,6 @@ class FontBuild:
         characters, family = list(decisions.characters), self.family
         if self.earlier and not self.is_completed:
             characters += self.earlier.generated
-        if not (characters or self.is_completed):
-            characters = charsets.charset(self.region)
         font = self.given.font if self.given else None
         is_collection = isinstance(font, Font) and len(font.face_names) > 1
         return evolve(
@@ -138,6 +141,8 @@ class FontBuild:
             parts=decisions.parts is not False,
             face=font.face if isinstance(font, Font) and is_collection else None,
             instance=self.drawings.font.instance,
+            master=self.given.master.name if self.given and self.given.master else None,
+            vertical=decisions.vertical or self.extension.needs_vertical_rules,
         )
 
     def _stands(self, character: str) -> bool:
@@ -147,10 +152,13 @@ class FontBuild:
             return False
         if character in self.approved:
             return self.approvals.holds(character, shapes)
-        if UNKNOWN_SHAPE in shapes or not self.sources.find(character):
+        if UNKNOWN_SHAPE in shapes or not (character in MARKS or self.sources.find(character)):
             return True
         if character in self.of_input and character not in self.renewed and self.parts is None:
             return True
+        if character in MARKS:
+            follows = self.decisions.vertical and self.extension.follows_a_drawn_mark(character)
+            return not (follows or self.is_retrained)
         return all(self.store and self.store.made(character, shape, self.parts) for shape in shapes)
 
     def _to_make(self) -> list[str]:
@@ -183,12 +191,12 @@ class FontBuild:
                 "There is nothing to generate, so nothing was trained or written."
                 + (
                     "".join(f" {some(each)}: {why}." for why, each in reasons)
-                    or " Ask for more characters with --charset or --text-file."
+                    or " Ask for more characters with --charset, --text or --text-file."
                 )
             )
         self._report_coverage(to_make)
         as_it_stands = self.is_completed or not self.run.header
-        if as_it_stands and not (to_make or self.run.is_asked_to_change):
+        if as_it_stands and not (set(to_make) - MARKS or self.run.is_asked_to_change):
             return
         if self.unusable:
             raise self.unusable
@@ -201,6 +209,7 @@ class FontBuild:
         if before and before != self.run.weights_digest:
             self.renewed.update(self.wanted)
         if before != self.run.weights_digest:
+            self.is_retrained = True
             self.method.before_parts.clear()
 
     def _report_coverage(self, to_make: Sequence[str]) -> None:
@@ -215,6 +224,7 @@ class FontBuild:
         for font in self.sources.relatives:
             if borrowed := [c for c, at in found.items() if at and at[0] is font]:
                 log.info("It lacks %s, which come from %s.", some(borrowed), font)
+        self.extension.warn_of_chinese_forms(to_make)
         if self.run.is_due:
             warn_skipped("Cannot be generated", self.missed)
 
@@ -235,6 +245,7 @@ class FontBuild:
         copies = {
             c: outline_of(font, canonical(c)) for c in characters if not font.lacks(canonical(c))
         }
+        copies |= {c: self.extension.marks.outline(c) for c in characters if c in MARKS}
         if not (rest := [c for c in characters if c not in copies]):
             return copies
         assert self.store
@@ -280,7 +291,7 @@ class FontBuild:
         ledger.untouched[out.suffix.lower()] = "" if touched or out.is_dir() else digest_of(out)
         self.approvals.note_shapes(report.memory.generated)
         self._save_records()
-        copied = {c for c in outlines if canonical(c) in self.drawings.characters}
+        copied = {c for c in outlines if c in MARKS or canonical(c) in self.drawings.characters}
         if self.store:
             written = {c: self.method.from_parts(c) for c in outlines.keys() - copied}
             before = self.of_output | self.of_input | self.approvals.first_shapes()
@@ -296,7 +307,13 @@ class FontBuild:
             if ledger.decisions:
                 asked = set(self.asked) - self.missed.keys()
                 ledger.decisions = deciding.with_options(
-                    ledger.decisions, asked, self.reject, self.family, self.parts
+                    evolve(
+                        ledger.decisions, vertical=ledger.decisions.vertical or decisions.vertical
+                    ),
+                    asked,
+                    self.reject,
+                    self.family,
+                    self.parts,
                 )
         self._save_records()
 

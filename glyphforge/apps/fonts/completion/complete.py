@@ -9,6 +9,7 @@ from attrs import Factory, frozen
 from glyphforge.apps.fonts.completion.approving import read_marks
 from glyphforge.apps.fonts.completion.building import FontBuild
 from glyphforge.apps.fonts.completion.choosing import asked_characters
+from glyphforge.apps.fonts.completion.extending import Request
 from glyphforge.apps.fonts.completion.learning import FontRun, TrainOptions
 from glyphforge.apps.fonts.completion.ledger import claimed
 from glyphforge.apps.fonts.completion.project import open_project
@@ -57,6 +58,7 @@ def complete(
     out: str | Path,
     *,
     charset: str | None = None,
+    text: str | None = None,
     text_file: str | Path | None = None,
     source: str | Path | None = None,
     parts: bool | None = None,
@@ -66,6 +68,7 @@ def complete(
     family: str | None = None,
     face: int | None = None,
     instance: str | None = None,
+    master: str | None = None,
     recipe: str | Path | None = None,
     settings: Mapping[str, object] | None = None,
     encoding: str | None = None,
@@ -74,9 +77,11 @@ def complete(
 ) -> Completed:
     """Write `out` (.ttf, .otf, .woff2 or .ufo): the input plus the characters that it lacks.
 
-    The input is a font, a UFO or a folder of labelled scans. The characters are those of
-    `charset` or `text_file`, by default the common simplified or traditional ones, less the
-    rejected ones. `review` is the file that a proof sheet saves, and `reject` a plain list of
+    The input is a font, a UFO, a `master` of a Glyphs file or designspace, or a folder of labelled
+    scans. The characters are those of `charset`, `text` or `text_file`, by default the common
+    simplified or traditional ones, less the rejected ones. A charset brings punctuation with it.
+
+    `review` is the file that a proof sheet saves, and `reject` a plain list of
     characters. For `X.ttf`, the run is the folder `X.run` and the proof `X.proof.html`.
     A later call keeps the characters, rejections, approvals, name and hand edits of the earlier
     ones, and changes only what it is given.
@@ -88,8 +93,8 @@ def complete(
     check_output(font_or_folder, out)
     if family is not None:
         check_family(family)
-    asked = asked_characters(charset, text_file, encoding)
-    text = read_text(text_file, encoding) if text_file else None
+    asked = asked_characters(charset, text_file, encoding, text)
+    text = read_text(text_file, encoding) if text_file else text
     marks = read_marks(review, reject, encoding)
     command = NextCommand.of(Path(font_or_folder), out, encoding, allow_import)
     folder = RunFolder(out.with_suffix(".run"))
@@ -109,10 +114,11 @@ def complete(
             Path(scratch),
             face=face,
             instance=instance,
+            master=master,
             encoding=encoding,
             asked=asked,
         )
-        build = FontBuild(project, asked, source, marks, family, parts)
+        build = FontBuild(project, Request(asked, charset), source, marks, family, parts)
         build.train_if_due()
         with folder.locked():
             built = build.write(command, text)

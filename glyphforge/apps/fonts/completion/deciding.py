@@ -35,6 +35,7 @@ def remembered(given: Survey | None, earlier: Survey | None, ledger: Ledger) -> 
         family=None,  # It has that name already, or one that the designer gave it since.
         face=None,
         instance=None,
+        master=None,
         inherited=None,
     )
     later = next((each for each in (ledger.derived, of_output) if each and each.inherited), None)
@@ -50,6 +51,7 @@ def remembered(given: Survey | None, earlier: Survey | None, ledger: Ledger) -> 
         deleted=listed({*own.deleted, *later.deleted} - (set(before.deleted) - set(own.deleted))),
         family=later.family,
         parts=later.parts,
+        vertical=own.vertical or later.vertical,
         inherited=own,
     )
 

@@ -10,8 +10,9 @@ from fontTools.ttLib import TTFont
 from glyphforge.apps.fonts.completion.choosing import is_full_width
 from glyphforge.apps.fonts.files.build import build_font
 from glyphforge.apps.fonts.files.drawn import drawn_font
+from glyphforge.apps.fonts.files.masters import check_master, check_no_face, is_editable
 from glyphforge.apps.fonts.files.survey import Survey
-from glyphforge.apps.fonts.files.ufo_files import NEW_FONT_EM, is_ufo
+from glyphforge.apps.fonts.files.ufo_files import NEW_FONT_EM
 from glyphforge.apps.fonts.tracing.outline import Outline
 from glyphforge.apps.fonts.tracing.trace import trace
 from glyphforge.core.frames import Frame
@@ -48,7 +49,7 @@ class Drawings:
 
 
 def is_scans(path: str | Path) -> bool:
-    return Path(path).is_dir() and not is_ufo(path)
+    return Path(path).is_dir() and not is_editable(path)
 
 
 def read_scans(folder: str | Path, encoding: str | None) -> Images:
@@ -73,11 +74,18 @@ def _characters(data: bytes) -> frozenset[str]:
 
 
 def _survey(
-    path: str | Path, face: int | None, instance: str | None, texts: Sequence[str]
+    path: str | Path,
+    face: int | None,
+    instance: str | None,
+    master: str | None,
+    texts: Sequence[str],
 ) -> Survey:
-    """Check the choice of face and instance, and say which they are and what is blank."""
-    if is_ufo(path):
-        return Survey(path)
+    """Check the choice of face, instance and master, and say which they are and what is blank."""
+    if is_editable(path):
+        survey = Survey(path, face, instance, master)
+        if survey.master and len(names := survey.master.names) > 1:
+            log.info("Input: the master %s, out of %s.", survey.master.name, ", ".join(names))
+        return survey
     font = Font(path, face, instance, texts)
     log.info("Input: %s.", font)
     if blank := [c for c in font.letters if font.lacks(c) and c in texts]:
@@ -88,12 +96,18 @@ def _survey(
 
 
 def drawn_characters(
-    path: str | Path, *, face: int | None, encoding: str | None, texts: Sequence[str]
+    path: str | Path,
+    *,
+    face: int | None,
+    master: str | None,
+    encoding: str | None,
+    texts: Sequence[str],
 ) -> frozenset[str]:
     """The characters of `open_drawings`, without the wait for tracing."""
+    check_master(path, master)
     if is_scans(path):
         return frozenset(read_scans(path, encoding).rows_by_text())
-    survey = _survey(path, face, None, texts)
+    survey = _survey(path, face, None, master, texts)
     return survey.characters.difference(survey.generated)
 
 
@@ -103,6 +117,7 @@ def open_drawings(
     *,
     face: int | None = None,
     instance: str | None = None,
+    master: str | None = None,
     encoding: str | None = None,
     texts: Sequence[str] = (),
     recall: Callable[[Survey], None] | None = None,
@@ -111,16 +126,14 @@ def open_drawings(
 
     `recall` may give the font a memory, where an editor has dropped its own.
     """
-    if (is_scans(path) or is_ufo(path)) and (face, instance) != (None, None):
-        raise GlyphforgeError(
-            f"--face and --instance choose within a font file, and {path} is none."
-        )
+    check_master(path, master)
     file = scratch / "drawn.otf"
     if not is_scans(path):
-        survey = _survey(path, face, instance, texts)
+        survey = _survey(path, face, instance, master, texts)
         if recall:
             recall(survey)
         return _drawings_of(survey, file)
+    check_no_face(path, face, instance)
     scans = read_scans(path, encoding)
     inks = dict(zip(scans.texts, scans.inks, strict=True))
     traced = {str(c): trace(ink, NEW_FONT_EM) for c, ink in tracked("Tracing scans", inks.items())}

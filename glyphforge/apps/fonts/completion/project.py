@@ -10,12 +10,13 @@ from glyphforge.apps.fonts.completion.drawings import Drawings, is_scans, open_d
 from glyphforge.apps.fonts.completion.learning import FontRun
 from glyphforge.apps.fonts.completion.ledger import Ledger
 from glyphforge.apps.fonts.completion.likeness import is_same_font, likeness
+from glyphforge.apps.fonts.files.masters import Master, has_masters, is_editable
 from glyphforge.apps.fonts.files.memory import Decisions
-from glyphforge.apps.fonts.files.output import earlier_output
+from glyphforge.apps.fonts.files.output import check_output, earlier_output
 from glyphforge.apps.fonts.files.survey import Survey
-from glyphforge.apps.fonts.files.ufo_files import is_ufo
 from glyphforge.apps.fonts.files.ufo_preview import preview_font
 from glyphforge.reading.fonts.font import Font
+from glyphforge.support.console import log
 from glyphforge.support.errors import GlyphforgeError
 
 _COMPARED = 100
@@ -39,20 +40,24 @@ def open_project(
     *,
     face: int | None,
     instance: str | None,
+    master: str | None,
     encoding: str | None,
     asked: Sequence[str],
 ) -> Project:
     ledger = Ledger.of(run.folder.path)
     earlier = earlier_output(out, ledger.recall_output)
     of_output = earlier.memory.decisions if earlier and earlier.memory else None
-    if not (is_scans(path) or is_ufo(path)):
-        last = ledger.decisions or of_output or Decisions()
+    last = ledger.decisions or of_output or Decisions()
+    if has_masters(path):
+        master = last.master if master is None else master
+    elif not (is_scans(path) or is_editable(path)):
         face, instance = _same_face(Font(path), face, instance, last, run)
     drawings = open_drawings(
         path,
         scratch,
         face=face,
         instance=instance,
+        master=master,
         encoding=encoding,
         texts=asked,
         recall=ledger.recall_input,
@@ -60,8 +65,23 @@ def open_project(
     project = Project(
         out=out, drawings=drawings, earlier=earlier, run=run, ledger=ledger, scratch=scratch
     )
+    if drawings.base and drawings.base.master:
+        _check_master(drawings.base.master, last, out)
     _require_one_font(path, project)
     return project
+
+
+def _check_master(master: Master, last: Decisions, out: Path) -> None:
+    check_output(master.file, out)
+    if last.master != master.name and last.master in master.names:
+        raise GlyphforgeError(
+            f"{out} is built from the master {last.master}. Choose another --out for {master.name}."
+        )
+    if len(master.names) > 1:
+        log.info(
+            "A family's masters are completed one at a time, and the generated glyphs will not "
+            "interpolate. For another master, give --master and another --out."
+        )
 
 
 def _same_face(

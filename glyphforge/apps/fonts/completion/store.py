@@ -25,6 +25,7 @@ from glyphforge.evaluation.strokes.faults import COMPARED_SIZE, measure_strokes
 from glyphforge.reading.fonts.font import Font
 from glyphforge.support.console import progress
 from glyphforge.support.errors import NotJudged
+from glyphforge.text.punctuation import MARKS
 
 _VERSION = 2  # Raise it when inking, tracing or proofing changes.
 _AT_ONCE = 64
@@ -188,7 +189,7 @@ class GlyphStore:
         """Verdicts on the generated glyphs of a font, whose `shapes` were noted."""
         record, font = self._record, in_frame_of(font, self.learned)
         glyphs = {c: record.glyph_of[_shape_key(c, shape)] for c, shape in shapes.items()}
-        open_to_doubt = (c for c in glyphs if c not in approved)
+        open_to_doubt = (c for c in glyphs if c not in approved and c not in MARKS)
         judged = [c for c in open_to_doubt if self.sources.find(c) and not font.lacks(c)]
         if new := [c for c in judged if glyphs[c] not in record.strokes]:
             if unseen := [c for c in new if c not in self._layouts]:

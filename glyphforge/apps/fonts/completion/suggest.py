@@ -76,8 +76,10 @@ def suggest(
     count: int = 50,
     *,
     charset: str | None = None,
+    text: str | None = None,
     text_file: str | Path | None = None,
     face: int | None = None,
+    master: str | None = None,
     encoding: str | None = None,
 ) -> list[Suggestion]:
     """Up to `count` characters of the charset or text to draw next, the most useful first.
@@ -86,10 +88,12 @@ def suggest(
     """
     if count < 1:
         raise GlyphforgeError("--count must be at least 1.")
-    wanted = asked_characters(charset, text_file, encoding)
+    wanted = asked_characters(charset, text_file, encoding, text)
     drawn: Collection[str] = ()
     if font_or_folder is not None:
-        drawn = drawn_characters(font_or_folder, face=face, encoding=encoding, texts=wanted)
+        drawn = drawn_characters(
+            font_or_folder, face=face, master=master, encoding=encoding, texts=wanted
+        )
     if not wanted:
         wanted = charsets.charset(charset := region_of(drawn))
     missing = [c for c in wanted if c not in drawn and _has_parts(c)]

@@ -101,8 +101,8 @@ def _chosen(path: Path, wanted: str, spellings: Sequence[Sequence[str | None]]) 
 
 def _of_glyphs_file(path: Path, name: str | None) -> Master:
     # Importing glyphsLib takes a while, and most fonts do not need it.
-    import glyphsLib  # type: ignore[import-untyped]
-    from glyphsLib.builder.axes import get_regular_master  # type: ignore[import-untyped]
+    import glyphsLib
+    from glyphsLib.builder.axes import get_regular_master
 
     font = glyphsLib.load(path)
     ids, names = [each.id for each in font.masters], _distinct([m.name for m in font.masters])
@@ -111,6 +111,10 @@ def _of_glyphs_file(path: Path, name: str | None) -> Master:
     at = ids.index(get_regular_master(font).id) if name is None else _chosen(path, name, [names])
     ufo = glyphsLib.to_ufos(font, ufo_module=ufoLib2, store_editor_state=False)[at]
     ufo.features.text = with_includes(ufo.features.text, path)
+    for glyph in ufo:
+        # As a saved UFO has it. Otherwise the glyph would count as edited in the output.
+        lines = filter(None, map(str.strip, (glyph.note or "").split("\n")))
+        glyph.note = "\n".join(lines) or None
     return Master(name=names[at], names=names, ufo=prepared(ufo), file=path)
 
 
