@@ -3,9 +3,8 @@
     python scripts/fetch_standins.py && python benchmarks/completion.py
 
 The common characters are shuffled once. A font keeps the first 800 that it has, and is judged on
-up to 1,000 from beyond the 2,000th place, which no row trains on and no setting was tuned on. The
-row `song-suggested` keeps the 800 that `suggest` lists instead. Finished rows are kept in the
-results file, so the same command continues.
+up to 1,000 from beyond the 2,000th place, which no row trains on and no setting was tuned on.
+Finished rows are kept in the results file, so the same command continues.
 
 Each row leaves sheets of 100 glyphs at 300 px in the work folder, for counting faults by eye.
 `--beside FOLDER` also judges the fonts there, named like `song.ttf`, that another version built.
@@ -17,26 +16,19 @@ import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from einops import rearrange
 from fontTools import subset
 from fontTools.ttLib import TTFont
-from planting import plant_fault
 from tracing import stored_points
 
 import glyphforge
-from glyphforge.apps.fonts.completion.drawings import TRACED_SIZE
-from glyphforge.apps.fonts.completion.inking import GlyphTracer
-from glyphforge.apps.fonts.completion.rendering import drawn, in_frame_of, resized
-from glyphforge.apps.fonts.completion.sources import Sources
-from glyphforge.apps.fonts.files.ufo_files import NEW_FONT_EM
-from glyphforge.apps.fonts.proof.ranking import ranked, readings
+from glyphforge.apps.fonts.completion.rendering import drawn, in_frame_of
 from glyphforge.core.pictures import as_picture
 from glyphforge.evaluation.results import score
 from glyphforge.evaluation.stroke_counts import scores_by_strokes
-from glyphforge.evaluation.strokes.faults import COMPARED_SIZE, measure_strokes
 from glyphforge.model.training_data import load_training_data
 from glyphforge.reading.fonts.font import BUNDLED, Font, font_file
 from glyphforge.support.files import write_text
@@ -50,7 +42,6 @@ FONTS = {
     "fang": "FandolFang-Regular.otf",
     "rounded": "cwyen.ttf",
     "brush": "MaShanZheng_400Regular.ttf",
-    "song-suggested": "gbsn00lp.ttf",
 }
 DRAWN, JUDGED_FROM, MOST_JUDGED = 800, 2000, 1000
 JUDGED_SIZE, DETAIL_SIZE, PICTURED_SIZE = 64, 256, 300
@@ -58,24 +49,20 @@ METRICS = {
     JUDGED_SIZE: {"content_accuracy": "ocr", "shape_error": "shape-error", "specks": "specks"},
     DETAIL_SIZE: {"detail_distance": "detail"},
 }
-FAULTS: tuple[Literal["erase", "add"], ...] = ("erase", "add")
-PLANTED_SHARE, WORST_SHARE, PLANTING_SEED = 0.05, 0.1, 2027
 
 
 def font_path(name: str, folder: Path) -> str:
     return FONTS[name] if FONTS[name].startswith(BUNDLED) else str(folder / FONTS[name])
 
 
-def split(font: Font, name: str) -> tuple[list[str], list[str]]:
+def split(font: Font) -> tuple[list[str], list[str]]:
     """The characters that stay in the input, and those to judge."""
     shuffled = np.random.default_rng(0).permutation(charset(CHARSET)).tolist()
     kept, judged = (
         [c for c in part if not font.lacks(c)]
         for part in (shuffled[:JUDGED_FROM], shuffled[JUDGED_FROM:])
     )
-    if name.endswith("suggested"):
-        kept = [each.character for each in glyphforge.suggest(count=DRAWN, charset=CHARSET)]
-    return kept[:DRAWN], [c for c in judged if c not in kept[:DRAWN]][:MOST_JUDGED]
+    return kept[:DRAWN], judged[:MOST_JUDGED]
 
 
 def cut_down(path: str, characters: list[str], out: Path) -> None:
@@ -85,7 +72,9 @@ def cut_down(path: str, characters: list[str], out: Path) -> None:
     font.save(out)
 
 
-def judge(real: Font, built: Font, learned: Font, judged: list[str]) -> dict[str, Any]:
+def judge(
+    real: Font, built: Font, learned: Font, judged: list[str], by_strokes: bool = True
+) -> dict[str, Any]:
     """The metrics of `glyphforge evaluate`, on the built font's own rendering."""
     rows: dict[str, dict[str, float | None]] = defaultdict(dict)
     for size, names in METRICS.items():
@@ -106,7 +95,7 @@ def judge(real: Font, built: Font, learned: Font, judged: list[str]) -> dict[str
         scores = score(Path(), 0, corpus.recipe, evidence).rows
         bands = {
             f"{band} strokes": each.metrics
-            for band, each in scores_by_strokes(corpus.recipe, evidence)
+            for band, each in (scores_by_strokes(corpus.recipe, evidence) if by_strokes else ())
         }
         for row, values in (scores | bands).items():
             rows[row] |= values
@@ -117,28 +106,10 @@ def judge(real: Font, built: Font, learned: Font, judged: list[str]) -> dict[str
     }
 
 
-def find_planted(run: Path, built: Font, learned: Font, judged: list[str]) -> dict[str, Any]:
-    """Spoil some of the built glyphs, and count those that the proof sheet's order puts first."""
-    model = glyphforge.load_model(run)
-    source = Font(model.header.recipe["data"]["source"]["path"])
-    tracer = GlyphTracer(model, Sources(source), learned, NEW_FONT_EM)
-    inks, rng = drawn(built, judged, TRACED_SIZE), np.random.default_rng(PLANTING_SEED)
-    rows = rng.choice(len(judged), round(PLANTED_SHARE * len(judged)), replace=False)
-    kinds = {judged[row]: FAULTS[turn % 2] for turn, row in enumerate(rows)}
-    for row in rows:
-        inks[row] = plant_fault(inks[row], rng, kinds[judged[row]])
-    inks = resized(inks, COMPARED_SIZE)
-    read = readings(judged, drawn(source, judged, COMPARED_SIZE), inks)
-    strokes = dict(zip(judged, measure_strokes(tracer.layouts(judged), inks).tolist(), strict=True))
-    worst = ranked(judged, strokes, read, {}).verdicts[: round(WORST_SHARE * len(judged))]
-    found = [kinds[verdict.character] for verdict in worst if verdict.character in kinds]
-    return {"planted": len(rows), "found": len(found), "found_erased": found.count("erase")}
-
-
 def cut_font(name: str, options: argparse.Namespace) -> tuple[Font, Path, list[str]]:
     """The real font, the input that is cut from it, and the characters to judge."""
     real = Font(path := font_path(name, options.fonts))
-    kept, judged = split(real, name)
+    kept, judged = split(real)
     given = options.work / f"{name}-{DRAWN}{font_file(path).suffix}"
     cut_down(path, kept, given)
     return in_frame_of(real, Font(given)), given, judged
@@ -161,14 +132,13 @@ def measure(name: str, options: argparse.Namespace) -> dict[str, Any]:
         "outline_from_parts": round(float(np.mean([each.share for each in origins])), 3),
         "failed_check": sum(bool(each.faults) for each in origins),
         **judge(real, built, learned, judged),
-        **find_planted(result.run, built, learned, judged),
     }
 
 
 def measure_other(name: str, options: argparse.Namespace) -> dict[str, Any]:
     real, given, judged = cut_font(name, options)
     learned, built = Font(given), Font(options.beside / f"{name}.ttf")
-    return judge(real, in_frame_of(built, learned), learned, judged)
+    return judge(real, in_frame_of(built, learned), learned, judged, by_strokes=False)
 
 
 def pictures(built: Font, learned: Font, judged: list[str], out: Path) -> None:

@@ -1,8 +1,9 @@
-"""Time `glyphforge complete` on 800 Song glyphs: the common characters, and then many more.
+"""Time `glyphforge complete` on the 800 Song glyphs that `suggest` lists from nothing.
 
     python benchmarks/completion_cost.py --characters 20000
 
-The first command trains and makes a font of 3,755. The second adds hanzi of GBK to that font.
+The first command trains and makes a font of 3,755, whose share built wholly from parts is
+recorded too. The second adds hanzi of GBK to that font.
 """
 
 import json
@@ -14,8 +15,9 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from completion import CHARSET, cut_font, parser_for
+from completion import CHARSET, DRAWN, cut_down, font_path, parser_for
 
+import glyphforge
 from glyphforge.support.files import write_text
 from glyphforge.text.charsets import charset
 
@@ -37,18 +39,22 @@ def main() -> None:
     options.work /= "cost"
     shutil.rmtree(options.work, ignore_errors=True)
     options.work.mkdir(parents=True)
-    _, given, _ = cut_font("song", options)
+    given, suggested = options.work / "given.ttf", glyphforge.suggest(count=DRAWN, charset=CHARSET)
+    cut_down(font_path("song", options.fonts), [each.character for each in suggested], given)
     out, text, common = options.work / "song.ttf", options.work / "more.txt", charset(CHARSET)
     rare = sorted(set(map(chr, range(0x4E00, 0x9FA6))).difference(common))
     more = np.random.default_rng(0).permutation(rare)[: options.characters - len(common)]
     write_text(text, "".join(more))
     results: dict[str, object] = {"machine": f"{platform.machine()}, one thread"}
-    for name, asked in {
-        f"training and {len(common)} characters": ("--charset", CHARSET),
-        f"{len(more)} more": ("--text-file", str(text)),
-    }.items():
-        results[name] = cost(given, "--out", out, *asked)
-        write_text(options.results, json.dumps(results, indent=2) + "\n")
+    results[f"training and {len(common)} characters"] = cost(
+        given, "--out", out, "--charset", CHARSET
+    )
+    origins = glyphforge.complete(given, out).origins.values()
+    results["whole_from_parts"] = round(float(np.mean([each.share == 1 for each in origins])), 3)
+    results["whole_as_suggest_estimates"] = suggested[-1].share
+    write_text(options.results, json.dumps(results, indent=2) + "\n")
+    results[f"{len(more)} more"] = cost(given, "--out", out, "--text-file", text)
+    write_text(options.results, json.dumps(results, indent=2) + "\n")
     print(json.dumps(results, indent=2))
 
 

@@ -1,6 +1,7 @@
 """What metrics are given besides the images that they score."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from typing import Any
 
 import numpy as np
 import torch
@@ -55,7 +56,27 @@ class Evidence(Memo):
         self.corpus, self.generated = corpus, generated
         self.real, self.other_real, self.source = real, other_real, source
         self.seed, self.device = seed, device or torch.device("cpu")
+        self.by_image: dict[Hashable, Any] = {}
+        """For what depends on one image alone, such as its reading. `of_texts` shares it."""
         self.shared = Memo()
+
+    def of_texts(self, chosen: Callable[[str | None], bool]) -> "Evidence":
+        """The same comparison, with the same control, on only some of the texts."""
+
+        def some(images: Images) -> Images:
+            return images.select(row for row, text in enumerate(images.texts) if chosen(text))
+
+        sides = (
+            some(self.generated),
+            some(self.real),
+            self.other_real,
+            self.source and some(self.source),
+        )
+        subset = Evidence(self.corpus, *sides, self.seed, self.device)
+        subset.by_image = self.by_image
+        if control := self.control:
+            subset.shared.cached("control", lambda: some(control))
+        return subset
 
     def with_truth(self, images: Images) -> tuple[list[Ink], list[Ink]]:
         """The images that have a real one of the same text, and those real ones.

@@ -8,8 +8,10 @@ from glyphforge.text.charsets import is_hanzi
 
 
 def _read_correctly(images: Images, evidence: Evidence) -> list[bool]:
-    readings = evidence.cached(("ocr", id(images)), lambda: read_hanzi(images.inks))
-    return [reading == text for reading, text in zip(readings, images.texts, strict=True)]
+    keys, known = [("ocr", ink.tobytes()) for ink in images.inks], evidence.by_image
+    new = {key: ink for key, ink in zip(keys, images.inks, strict=True) if key not in known}
+    known |= zip(new, read_hanzi(list(new.values())), strict=True)
+    return [known[key] == text for key, text in zip(keys, images.texts, strict=True)]
 
 
 def _readable_texts(evidence: Evidence) -> set[str | None]:
