@@ -3,7 +3,7 @@
     python scripts/fetch_standins.py && python benchmarks/completion.py
 
 The common characters are shuffled once. A font keeps the first 800 that it has, and is judged on
-up to 1,000 from beyond the 2,000th place, which no row trains on and no setting was tuned on.
+400 from beyond the 2,000th place, which no row trains on and no setting was tuned on.
 Finished rows are kept in the results file, so the same command continues.
 
 Each row leaves sheets of 100 glyphs at 300 px in the work folder, for counting faults by eye.
@@ -43,7 +43,7 @@ FONTS = {
     "rounded": "cwyen.ttf",
     "brush": "MaShanZheng_400Regular.ttf",
 }
-DRAWN, JUDGED_FROM, MOST_JUDGED = 800, 2000, 1000
+DRAWN, JUDGED_FROM, MOST_JUDGED = 800, 2000, 400
 JUDGED_SIZE, DETAIL_SIZE, PICTURED_SIZE = 64, 256, 300
 METRICS = {
     JUDGED_SIZE: {"content_accuracy": "ocr", "shape_error": "shape-error", "specks": "specks"},

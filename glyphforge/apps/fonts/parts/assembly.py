@@ -21,7 +21,6 @@ from glyphforge.apps.fonts.parts.shape import Edge, Points, Shape, stretched
 from glyphforge.apps.fonts.parts.weight import emboldened
 
 _NUDGES = 5
-_COMPONENT = 70  # samples: more than one short stroke has
 
 
 def _owners(parts: list[int]) -> dict[int, int]:
@@ -45,9 +44,7 @@ def _spaced(
         pair = owner[through], owner[ending]
         allowed.append((*pair, place))
         is_blunt = any((np.abs(ends[at] - place) < REACH_OF_JOIN).any() for at in pair)
-        one, other = (draft.source_edge(parts[at]).points for at in pair)
-        apart = one.mean() - other.mean()
-        neighbours = min(len(one), len(other)) > _COMPONENT and abs(apart.real) > abs(apart.imag)
+        neighbours = draft.side_by_side(parts[pair[0]], parts[pair[1]])
         if is_blunt or draft.source.is_footing(cut) or not neighbours:
             real.append((*pair, place))
     for nudge in range(_NUDGES + 1):

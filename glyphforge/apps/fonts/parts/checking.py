@@ -44,9 +44,9 @@ def faults_of(shape: Shape, draft: Draft, parts: Sequence[int]) -> list[Blame]:
 
 
 def _loose_joins(shape: Shape, draft: Draft, parts: Sequence[int]) -> list[Blame]:
-    """Upright strokes that end on another in both the source and the network's ink, but not here.
+    """Strokes that meet another in both the source and the network's ink, but not here.
 
-    A level stroke may stop short, as many designers leave it.
+    The right end of a level stroke may stop short, as many designers leave it.
     """
     source, painted = draft.source, draft.network.drawing
     joined = np.array([painted.place(cut) for cut in painted.cuts if cut.is_join])
@@ -54,7 +54,11 @@ def _loose_joins(shape: Shape, draft: Draft, parts: Sequence[int]) -> list[Blame
     found: list[Blame] = []
     for cut, (through, ending, place) in zip(source.cuts, draft.joins, strict=True):
         owner, other = (next((p for p in parts if p >> n & 1), 0) for n in (ending, through))
-        if owner != other and source.is_footing(cut):
+        if owner == other or not cut.is_join:
+            continue
+        starts_there = source.chord(cut).imag > 1.5 * abs(source.chord(cut).real)
+        apart = draft.side_by_side(*(part or source.whole - sum(parts) for part in (owner, other)))
+        if source.is_footing(cut) or (starts_there and not apart):
             expected = joined[np.abs(joined - place) < _SAME_JOIN / 2]
             if len(expected) and not (np.abs(corners - expected[0]) < _SAME_JOIN).any():
                 found.append(("broken stroke", owner or other))

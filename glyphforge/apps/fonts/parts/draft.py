@@ -16,6 +16,7 @@ from glyphforge.apps.fonts.parts.weight import emboldened, stem_widths
 
 _SAME_STROKES = 60.0
 _FEW_SAMPLES = 3
+_COMPONENT = 70  # samples: more than one short stroke has
 
 
 @frozen(slots=False, eq=False)
@@ -52,6 +53,14 @@ class Draft:
 
     def source_edge(self, part: int) -> Edge:
         return self.laid_out[members(part, self.source.pieces)]
+
+    def side_by_side(self, one: int, other: int) -> bool:
+        """Whether two parts are left and right components, which touch only by chance."""
+        first, second = (self.source_edge(part).points for part in (one, other))
+        if min(len(first), len(second)) <= _COMPONENT:
+            return False
+        left, right = sorted((first.real, second.real), key=np.mean)
+        return bool(left.max() - right.min() < 0.5 * min(np.ptp(left), np.ptp(right)))
 
     def goal(self, part: int) -> Edge:
         """Where a part belongs: on the network's ink, unless the network lost it."""
