@@ -48,3 +48,10 @@ def test_suggest_plans_for_a_text_and_skips_what_has_no_parts(tmp_path):
     suggestions = glyphforge.suggest(text_file=text)
     assert {each.character for each in suggestions} == set("河湖何估沽")
     assert max(each.buildable for each in suggestions) >= 1
+
+
+@pytest.mark.parametrize("name", ["gb2312", "big5-1", "gbk", "tgh", "big5"])
+def test_large_charsets_have_a_list_from_nothing_without_planning(name, monkeypatch):
+    monkeypatch.delattr("glyphforge.apps.fonts.completion.suggest.plan")
+    characters = {each.character for each in glyphforge.suggest(count=400, charset=name)}
+    assert len(characters) == 400 and characters <= set(charset(name))

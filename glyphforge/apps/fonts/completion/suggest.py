@@ -12,7 +12,7 @@ from glyphforge.apps.fonts.completion.drawings import drawn_characters
 from glyphforge.apps.fonts.completion.nearest_source import GENRES
 from glyphforge.apps.fonts.parts.planning import plan
 from glyphforge.reading.fonts.font import Font
-from glyphforge.support.console import warn_skipped
+from glyphforge.support.console import log, warn_skipped
 from glyphforge.support.errors import GlyphforgeError
 from glyphforge.support.public_functions import public_function
 from glyphforge.text import charsets
@@ -20,6 +20,8 @@ from glyphforge.text.strokes import stroke_names
 
 PLANS = "drawing-orders"
 """The bundled folder with each common charset's plan from nothing, which takes a minute to make."""
+_COMMONER = {"gbk": "gb2312", "tgh": "gb2312-1", "big5": "big5-1"}
+"""A font of a large charset starts from the plan for its commoner characters."""
 _LONGEST_RUN = 4  # long enough to tell most radicals apart
 
 
@@ -97,9 +99,14 @@ def suggest(
     if not wanted:
         wanted = charsets.charset(charset := region_of(drawn))
     missing = [c for c in wanted if c not in drawn and _has_parts(c)]
-    order = _saved_order(charset) if charset and not any(map(_has_parts, drawn)) else []
-    total = len(missing)
-    if len(order) < count:
+    common = "" if any(map(_has_parts, drawn)) else _COMMONER.get(charset or "", charset or "")
+    asked = set(missing)
+    order = [row for row in _saved_order(common) if row[0] in asked]
+    if len(order) >= count:
+        total = len(charsets.charset(common))
+        if common != charset:
+            log.info("The list and its shares are for %s, the commoner characters.", common)
+    else:
         planned, total = drawing_order(drawn, missing)
         order = list(islice(planned, count))
 

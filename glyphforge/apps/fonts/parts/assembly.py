@@ -1,4 +1,4 @@
-"""Putting chosen parts together, and checking the result's strokes."""
+"""Putting the chosen parts, and the strokes that are left, in their places."""
 
 from collections.abc import Mapping
 
@@ -33,10 +33,10 @@ def _owners(parts: list[int]) -> dict[int, int]:
 def _spaced(
     draft: Draft, parts: list[int], edges: list[Edge], moves: list[Move], ends: list[Points]
 ) -> tuple[list[Move], list[Blame]]:
-    """Move the parts clear of each other, but for a last one that has no move, and say what is not.
+    """Moves that keep the parts clear of each other, and the collisions that remain.
 
-    `ends` are each part's blunt ends. Parts may touch wherever the source's do, but components
-    that stand side by side are moved apart if they can be.
+    A last part without a move stays where it is. `ends` are each part's blunt ends. Parts may touch
+    wherever the source's do, but components that stand side by side are moved apart if they can be.
     """
     owner, moves = _owners(parts), list(moves)
     allowed, real = [], []

@@ -1,44 +1,26 @@
-"""Redrawing the network's soft strokes with the designer's own stroke ends.
+"""Redrawing strokes that no drawn glyph has, with the designer's own ends and sides.
 
-Between one inner corner and the next, an outline goes round a stroke's end or along its side. Each
-such stretch gives way to the most alike stretch of the drawn glyphs, bent to fit. Corners stay
-where they are, so no stroke can be lost or gained.
+Each stretch of their outline gives way to the most alike stretch of the drawn glyphs, bent to fit.
+Inner corners stay where they are, so no stroke can be lost or gained.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 from attrs import frozen
 
 from glyphforge.apps.fonts.parts.junctions import Fragment, inner_corners
 from glyphforge.apps.fonts.parts.shape import Flags, Floats, Indices, Points, Shape, unit
+from glyphforge.apps.fonts.parts.squaring import squared_run
+from glyphforge.apps.fonts.parts.stretches import FRACTIONS, Stretch, stretches_of, traces_of
 
-_SAMPLES = 40
-_FRACTIONS = np.linspace(0, 1, _SAMPLES)
-_MOST_CORNERS = 3  # that one stretch may pass, since a serif's corner may be soft in the network's
 _SHORTLIST = 12
 _TURNING_COST = 6.0
 _WORST_MISS = 32.0
 _MEAN_MISSES = (8.0, 5.0)
 _KEEPING_COST, _SPLICE_COST = 9.0, 120.0
 _BENDING = np.array([0, 1, 1, 6, 6, 6]) * 1.2
-_WAVES = np.cos(np.pi * _FRACTIONS[:, None] * np.arange(1, 9))
-
-
-@frozen
-class _Stretch:
-    shape: Shape
-    first: int
-    count: int
-    """Of segments. A closed stretch is a whole contour."""
-    start: float
-    length: float
-    closed: bool
-
-    def segments(self) -> Indices:
-        contour = self.shape.contours[self.first]
-        low, high = self.shape.firsts[contour], self.shape.lasts[contour] + 1
-        return np.asarray(low + (self.first - low + np.arange(self.count)) % (high - low))
+_WAVES = np.cos(np.pi * FRACTIONS[:, None] * np.arange(1, 9))
 
 
 @frozen
@@ -47,36 +29,13 @@ class _Choice:
 
     corner: int
     reach: int
-    stretch: _Stretch
+    stretch: Stretch
     entry: int
     weights: Points
     cost: float
 
 
-def _stretches(shape: Shape, corners: Indices, contour: int) -> Iterator[tuple[int, int, _Stretch]]:
-    """Each stretch, after the number of its first corner and how many corners further it ends."""
-    low, total = shape.firsts[contour], shape.lasts[contour] + 1 - shape.firsts[contour]
-    perimeter = shape.perimeters[contour]
-    own = corners[shape.contours[corners] == contour].tolist()
-    if len(own) <= 2:
-        points = shape.flattened[low : low + total].ravel()
-        segment, step = divmod(int((points.imag - points.real).argmax()), shape.flattened.shape[1])
-        start = np.interp(step, [0, shape.flattened.shape[1] - 1], shape.arcs[low + segment :][:2])
-        yield 0, max(len(own), 1), _Stretch(shape, low, total, float(start), perimeter, True)
-    for at, first in enumerate(own):
-        for reach in range(1, min(_MOST_CORNERS, len(own)) + 1):
-            last = own[(at + reach) % len(own)]
-            length = (shape.arcs[last] - shape.arcs[first]) % perimeter or perimeter
-            count = (last - first) % total or total
-            yield at, reach, _Stretch(shape, first, count, shape.arcs[first], length, False)
-
-
-def _traces(shape: Shape, stretches: list[_Stretch]) -> Points:
-    first, start, length = np.array([(s.first, s.start, s.length) for s in stretches]).T[:, :, None]
-    return shape.along(shape.contours[first.astype(int)], start + length * _FRACTIONS)
-
-
-def _keys(traces: np.ndarray, stretches: list[_Stretch]) -> np.ndarray:
+def _keys(traces: np.ndarray, stretches: list[Stretch]) -> np.ndarray:
     waves = (traces - traces.mean(axis=1, keepdims=True)) @ _WAVES
     closed = 1e4 * np.array([[stretch.closed] for stretch in stretches])
     return np.hstack([waves.real, waves.imag, closed]).astype(np.float32)
@@ -90,21 +49,23 @@ def _basis(points: Points) -> Floats:
 
 class Retoucher:
     def __init__(self, drawn: Iterable[Shape]) -> None:
-        self._stretches: list[_Stretch] = []
+        self._stretches: list[Stretch] = []
         traces = []
         for shape in drawn:
             corners = inner_corners(shape)
             contours = range(len(shape.firsts))
-            own = [each for contour in contours for *_, each in _stretches(shape, corners, contour)]
+            own = [
+                each for contour in contours for *_, each in stretches_of(shape, corners, contour)
+            ]
             self._stretches += own
-            traces.append(_traces(shape, own).astype(np.complex64))
+            traces.append(traces_of(shape, own).astype(np.complex64))
         self._traces = np.concatenate(traces)
         keys = _keys(self._traces, self._stretches)
         self._keys = np.vstack([-2 * keys.T, (keys**2).sum(axis=1)])
 
-    def _best(self, shape: Shape, wanted: list[_Stretch]) -> tuple[Indices, Points, Floats]:
+    def _best(self, shape: Shape, wanted: list[Stretch]) -> tuple[Indices, Points, Floats]:
         """For each stretch: the best drawn one, the weights that bend it, and their cost."""
-        goals = _traces(shape, wanted)
+        goals = traces_of(shape, wanted)
         keys = np.pad(_keys(goals, wanted), [(0, 0), (0, 1)], constant_values=1)
         # The nearest in each of a few blocks is quicker to find than the few nearest of all.
         blocks = min(_SHORTLIST, len(self._traces))
@@ -133,7 +94,7 @@ class Retoucher:
         best = np.arange(len(wanted)), costs.argmin(axis=1)
         return found[best], weights[best][..., 0], costs[best]
 
-    def _bent(self, entry: int, weights: Points, goal: _Stretch) -> tuple[Points, Indices]:
+    def _bent(self, entry: int, weights: Points, goal: Stretch) -> tuple[Points, Indices]:
         stretch = self._stretches[entry]
         segments = stretch.segments()
         drawn, degrees = stretch.shape.curves[segments], stretch.shape.degrees[segments]
@@ -146,13 +107,13 @@ class Retoucher:
             start = goal.shape.curves[first, 0] - curves[0, 0]
             end = goal.shape.curves[last, 3] - curves[-1, 3]
             curves += start + (end - start) * along
-        return _squared(curves, drawn, degrees, pinned=not goal.closed), degrees
+        return squared_run(curves, drawn, pinned=not goal.closed), degrees
 
     def _choices(self, fragment: Fragment) -> list[list[_Choice]]:
         """By contour."""
         shape, caps = fragment.shape, np.flatnonzero(fragment.blunt)
         corners = np.unique(np.concatenate([inner_corners(shape), caps, shape.following[caps]]))
-        spans = [list(_stretches(shape, corners, n)) for n in range(len(shape.firsts))]
+        spans = [list(stretches_of(shape, corners, n)) for n in range(len(shape.firsts))]
         best = zip(*self._best(shape, [each for own in spans for *_, each in own]), strict=True)
         return [[_Choice(*span, *next(best)) for span in own] for own in spans]
 
@@ -203,18 +164,3 @@ def _cheapest_route(
         if cost + _SPLICE_COST < routes.get(end, (np.inf,))[0]:
             routes[end] = cost + _SPLICE_COST, [*route, (choice, is_replaced)]
     return routes[choices[-1].corner + 1]
-
-
-def _squared(curves: Points, drawn: Points, degrees: Indices, *, pinned: bool) -> Points:
-    """Make level or upright again what was so as drawn. With `pinned`, both ends stay."""
-    points, before = curves.ravel().copy(), drawn.ravel()
-    for now, then in ((points.real, before.real), (points.imag, before.imag)):
-        runs = np.cumsum(np.abs(np.diff(then, prepend=then[0])) > 0.01)
-        means = np.bincount(runs, now) / np.bincount(runs)
-        if pinned:
-            means[[0, -1]] = now[[0, -1]]
-        ends = now[[0, -1]]
-        now[:] = np.where(np.abs(means[runs] - now) < 7, means[runs], now)
-        if pinned:
-            now[[0, -1]] = ends
-    return points.reshape(-1, 4)

@@ -30,3 +30,18 @@ def squared(curves: Points, before: Shape, axes: Sequence[complex]) -> Points:
                 now[line] += 1j * lift
         curves = now * axis
     return curves
+
+
+def squared_run(curves: Points, drawn: Points, *, pinned: bool) -> Points:
+    """The same for an open run of curves that was bent from `drawn`. `pinned` holds its ends."""
+    points, before = curves.ravel().copy(), drawn.ravel()
+    for now, then in ((points.real, before.real), (points.imag, before.imag)):
+        runs = np.cumsum(np.abs(np.diff(then, prepend=then[0])) > 0.01)
+        means = np.bincount(runs, now) / np.bincount(runs)
+        if pinned:
+            means[[0, -1]] = now[[0, -1]]
+        ends = now[[0, -1]]
+        now[:] = np.where(np.abs(means[runs] - now) < _FURTHEST / 2, means[runs], now)
+        if pinned:
+            now[[0, -1]] = ends
+    return points.reshape(-1, 4)
