@@ -7,6 +7,8 @@ from .apps.fonts.completion.suggest import Suggestion as Suggestion
 from .apps.fonts.completion.suggest import suggest as suggest
 from .apps.fonts.parts.composer import Origin as Origin
 from .apps.fonts.parts.composer import UsedPart as UsedPart
+from .apps.fonts.template import Cell as Cell
+from .apps.fonts.template import template as template
 from .apps.generate import generate as generate
 from .apps.handwriting.segmentation.folder import segment as segment
 from .apps.human_study.answers import Recognition as Recognition

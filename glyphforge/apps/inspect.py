@@ -13,6 +13,8 @@ from attrs import Factory, define
 from glyphforge.apps.fonts.files.drawn import drawn_font
 from glyphforge.apps.fonts.files.masters import check_master, is_editable
 from glyphforge.apps.fonts.files.survey import Survey
+from glyphforge.apps.fonts.scanned.reading import Paper, look_through
+from glyphforge.apps.fonts.sheets.overview import cut_glyphs_picture
 from glyphforge.apps.report.sheets import contact_sheet
 from glyphforge.core.frames import Frame, Ink
 from glyphforge.core.images import Images
@@ -34,6 +36,7 @@ from glyphforge.text.units import Unit, unit_of
 
 _SHEET_WIDTH = 1024
 _SHEET_ROWS = 8
+_LOOKED_AT_FOR_SHEETS = 24
 
 
 @define(kw_only=True)
@@ -43,7 +46,7 @@ class Inspection:
     name: str
     """What messages call the data."""
     dataset: str
-    """The name of the dataset component that reads it."""
+    """The name of the dataset component that reads it, or `sheets` for photos of sheets."""
     unit: Unit
     """What one image shows."""
     images: int
@@ -72,6 +75,10 @@ class Inspection:
     """The master that was read."""
     sheet: str | None = None
     """The contact sheet's file, if one was written."""
+    pages: list[tuple[int, str]] = Factory(list)
+    """For photos of a template's sheets, each page's number and the picture that it came from."""
+    empty: list[str] = Factory(list)
+    """The characters whose boxes were left empty on those pages."""
 
 
 def _sheet(images: Images, frame: Frame, captioned: bool) -> Ink:
@@ -93,6 +100,31 @@ def _sheet(images: Images, frame: Frame, captioned: bool) -> Ink:
     return contact_sheet([layer[start : start + columns] for start in starts for layer in padded])
 
 
+def _save(picture: Ink, sheet: str | Path) -> None:
+    Path(sheet).parent.mkdir(parents=True, exist_ok=True)
+    with Path(sheet).open("xb") as file:
+        as_picture(picture).save(file, "PNG")
+
+
+def _of_photos(path: Path, paper: Paper, sheet: str | Path | None) -> Inspection:
+    characters = paper.characters
+    if sheet is not None and characters:
+        _save(cut_glyphs_picture(paper.sheets, paper.scans), sheet)
+    return Inspection(
+        name=f"the sheets in {path.resolve().name}",
+        dataset="sheets",
+        unit=Unit("character"),
+        images=len(characters),
+        texts=len(characters),
+        coverage=charset_coverage(characters.__contains__),
+        writers={},
+        skipped=paper.skipped,
+        sheet=str(sheet) if sheet is not None and characters else None,
+        pages=sorted((page.number, name) for page, name in paper.sheets.pages.items()),
+        empty=paper.sheets.empty,
+    )
+
+
 @public_function
 def inspect(
     path: str | Path,
@@ -111,6 +143,7 @@ def inspect(
 
     By default a font draws the charset that it covers best, and the texts decide the `unit`.
     A UFO, or a `master` of a Glyphs file or a designspace, is read as `complete` reads it.
+    Of photos of a template's sheets, it shows every glyph that `complete` would cut from them.
     """
     if sheet is not None and Path(sheet).exists():
         raise GlyphforgeError(f"{sheet} exists already. Give --sheet a new name.")
@@ -129,6 +162,8 @@ def inspect(
         if survey.master:
             found.masters, found.master = survey.master.names, survey.master.name
         return found
+    if paper := look_through(Path(path), encoding, _LOOKED_AT_FOR_SHEETS):
+        return _of_photos(Path(path), paper, sheet)
     table = dataset_table(path, Unit(unit or "character"))
     table |= {"charset": charset, "face": face, "instance": instance, "encoding": encoding}
     of_font: dict[str, Any] = {}
@@ -151,10 +186,7 @@ def inspect(
         images = opened.load(frame)
         coverage = charset_coverage(images.rows_by_text().__contains__)
     if sheet is not None and images:
-        picture = as_picture(_sheet(images, frame, captioned=not of_font))
-        Path(sheet).parent.mkdir(parents=True, exist_ok=True)
-        with Path(sheet).open("xb") as file:
-            picture.save(file, "PNG")
+        _save(_sheet(images, frame, captioned=not of_font), sheet)
     return Inspection(
         name=str(opened),
         dataset=table["use"],

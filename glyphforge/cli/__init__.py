@@ -23,6 +23,7 @@ from glyphforge.cli import (
     score_answers,
     segment,
     suggest,
+    template,
 )
 from glyphforge.cli.plugin_commands import add_plugin_commands
 from glyphforge.support.console import log, stderr
@@ -33,6 +34,7 @@ _COMMANDS = (
     generate.generate,
     complete.complete,
     suggest.suggest,
+    template.template,
     segment.segment,
     inspect.inspect,
     evaluate.evaluate,

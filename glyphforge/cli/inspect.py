@@ -32,6 +32,11 @@ def _lines(found: "Inspection") -> Iterator[str]:
     texts = f"{found.texts:,} texts" if found.texts else "no known text"
     drawn = f" from {found.charset or 'its own letters'}" if found.faces else ""
     yield f"Images: {found.images:,}, of {texts}{drawn}, each a {found.unit}"
+    if found.pages:
+        yield "Pages:"
+        yield from (f"  {number:>3}  {picture}" for number, picture in found.pages)
+    if found.empty:
+        yield f"Empty boxes: {len(found.empty):,}: {some(found.empty, 100)}"
     if found.writers:
         counts = [f"{writer} ({count:,})" for writer, count in found.writers.items()]
         yield f"Writers: {len(counts):,}: {some(counts, 10)}"
@@ -50,7 +55,7 @@ def inspect(
         str,
         Argument(
             metavar="FONT_OR_FOLDER",
-            help="A font or its source, a folder of images or a .gnt file.",
+            help="A font or its source, a folder of images, photos of sheets or a .gnt file.",
         ),
     ],
     sheet: Annotated[

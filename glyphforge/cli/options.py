@@ -47,7 +47,7 @@ AllowImport = Annotated[
     typer.Option(metavar="MODULE", help="Let the model import this module of yours."),
 ]
 Drawings = Annotated[
-    str, typer.Argument(help="A font, a UFO, a Glyphs file, a designspace or a folder of scans.")
+    str, typer.Argument(help="A font, a UFO, a Glyphs file, a designspace, or photos or scans.")
 ]
 Charset = Annotated[
     str | None,

@@ -1,5 +1,6 @@
 """A folder of images, opened for training or restyling."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from glyphforge.core.frames import Ink
@@ -18,8 +19,10 @@ class FolderImages(Scans[Entry]):
 
     named_by_str = True
 
-    def __init__(self, path: Path, encoding: str | None) -> None:
-        if path.is_file():
+    def __init__(self, path: Path, encoding: str | None, only: Sequence[Entry] = ()) -> None:
+        if only:
+            folder = Folder(list(only), [])
+        elif path.is_file():
             folder = Folder([Entry(path, None, page=page) for page in page_numbers(path)], [])
         else:
             folder = scan_folder(path, encoding)

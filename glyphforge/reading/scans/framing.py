@@ -1,7 +1,7 @@
 """Place ink on the canvas that a model takes. The aspect is always kept."""
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 from attrs import frozen
@@ -44,6 +44,11 @@ def frame_word(ink: Ink, height: int, width: int) -> Ink:
     return _centred(_scaled(ink, scale), height, width)
 
 
+def frame_whole(ink: Ink, size: int) -> Ink:
+    """Scale an image to fit a square, with its margins."""
+    return _centred(_scaled(ink, size / max(ink.shape)), size, size)
+
+
 @frozen
 class _Glyph:
     """A measured scan, packed while it waits for the others: scans can be large, and many."""
@@ -65,10 +70,11 @@ def _measured(ink: Ink) -> _Glyph | None:
     return _Glyph(zlib.compress(ink.tobytes(), 1), ink.shape, box, max(crop.shape), pen_width(crop))
 
 
-def frame_glyphs(inks: Iterable[Ink], size: int) -> Ink:
+def frame_glyphs(inks: Iterable[Ink], size: int, marks: Collection[int] = ()) -> Ink:
     """Frame single characters as one `(N, size, size)` array, keeping their relative sizes.
 
     Squares that look framed already are only resized, so each glyph keeps its place in them.
+    `marks` are the rows of punctuation and the like, which say nothing of a scan's resolution.
     """
     measured = list(map(_measured, inks))
     framed = np.zeros((len(measured), size, size), np.uint8)
@@ -90,7 +96,7 @@ def frame_glyphs(inks: Iterable[Ink], size: int) -> Ink:
             framed[row] = _scaled(glyph.ink(), size / glyph.shape[0])
         return framed
 
-    units = _resolutions(extents, pens)
+    units = _resolutions(extents, pens, np.array([row not in marks for row in glyphs]))
     scales = _GLYPH_FILL * size / np.quantile(extents / units, 0.9) / units
     for (row, glyph), scale in zip(waiting, np.minimum(scales, size / extents), strict=True):
         framed[row] = _centred(_scaled(glyph.ink()[glyph.box], scale), size, size)
@@ -108,16 +114,20 @@ def _look_framed(shapes: NDArray[np.int64], glyphs: Iterable[_Glyph]) -> bool:
     return bool(np.quantile(fill, 0.9) >= 0.6 and np.median(off_centre) <= 0.08)
 
 
-def _resolutions(extents: NDArray[np.float64], pens: NDArray[np.float64]) -> NDArray[np.float64]:
+def _resolutions(
+    extents: NDArray[np.float64], pens: NDArray[np.float64], telling: NDArray[np.bool_]
+) -> NDArray[np.float64]:
     """Each glyph's resolution, up to a common factor. All are 1 unless the folder mixes them.
 
     A finer scan has a larger glyph and a wider pen. A glyph that is just small has the same pen.
     """
-    thin, wide = np.quantile(pens, [0.02, 0.98])
+    if not telling.any():
+        return np.ones_like(pens)
+    thin, wide = np.quantile(pens[telling], [0.02, 0.98])
     if (
         wide < 1.5 * thin
-        or np.ptp(extents) == 0
-        or np.corrcoef(np.log([extents, pens]))[0, 1] < 0.5
+        or np.ptp(extents[telling]) == 0
+        or np.corrcoef(np.log([extents[telling], pens[telling]]))[0, 1] < 0.5
     ):
         return np.ones_like(pens)
     # Most glyphs are full-sized. For one that is too small for its pen, the pen gives the size.

@@ -1,19 +1,22 @@
 """Decode image files, and the pages of TIFF and PDF files, to upright grey pixels."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from glyphforge.core.frames import Ink
 from glyphforge.reading.scans.paper import Grey, ink_of
 from glyphforge.support.errors import GlyphforgeError
 
 MAX_PIXELS = 40_000_000  # an A4 page at 600 dpi has 35 million
+MAX_PHOTO_PIXELS = 150_000_000  # for a picture that is scaled down as it is read
 PDF_SUFFIX = ".pdf"
 PAGED_SUFFIXES = (".tif", ".tiff", PDF_SUFFIX)
 IMAGE_SUFFIXES = (
@@ -23,7 +26,7 @@ IMAGE_SUFFIXES = (
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "PPM", "JPEG2000", "AVIF")
 _SUBFILE_TYPE, _THUMBNAIL_OR_MASK = 254, 0b101  # a TIFF tag, and its bits for what is no page
 _PDF_DRAWING_SCALE = 300 / 72  # pixels a point, for a page that holds no scan
-_TOO_LARGE = f"is over the limit of {MAX_PIXELS // 10**6} million pixels; scale it down"
+_TOO_LARGE = "is over the limit of {} million pixels; scale it down"
 
 
 class UnreadableImage(GlyphforgeError):
@@ -34,9 +37,9 @@ class UnreadableImage(GlyphforgeError):
         self.fault = fault
 
 
-def require_few_pixels(path: Path, height: int, width: int) -> None:
-    if height * width > MAX_PIXELS:
-        raise UnreadableImage(path, _TOO_LARGE)
+def require_few_pixels(path: Path, height: int, width: int, most: int = MAX_PIXELS) -> None:
+    if height * width > most:
+        raise UnreadableImage(path, _TOO_LARGE.format(most // 10**6))
 
 
 def is_image(name: str) -> bool:
@@ -64,6 +67,49 @@ def read_grey(path: Path, page: int = 0) -> Grey:
             return _to_grey(ImageOps.exif_transpose(image))
 
 
+def read_photo(path: Path, page: int, side: int) -> Image.Image:
+    """A picture in grey, scaled down if its longer side is well over `side` pixels."""
+    with _decoding(path, MAX_PHOTO_PIXELS):
+        if path.suffix.lower() == PDF_SUFFIX:
+            with _open_pdf(path) as document:
+                rendered = document[page].render(side / max(document[page].get_size()))
+                return Image.fromarray(_to_grey(rendered.to_pil()))
+        with _open(path) as image:
+            if page:
+                image.seek(page)
+            require_few_pixels(path, image.height, image.width, MAX_PHOTO_PIXELS)
+            image.draft("L", None)
+            return Image.fromarray(_to_grey(image)).reduce(max(1, max(image.size) // side))
+
+
+def is_smaller_than(path: Path, side: int) -> bool:
+    """Whether the file's header says that its shorter side is under `side` pixels."""
+    with suppress(UnreadableImage), _decoding(path), _open(path) as image:
+        return min(image.size) < side
+    return False
+
+
+def capture_time(path: Path) -> float | None:
+    """When a camera or scanner says that it made the file, as a timestamp."""
+    with suppress(UnreadableImage), _decoding(path):
+        if path.suffix.lower() == PDF_SUFFIX:
+            with _open_pdf(path) as document:
+                stamp = document.get_metadata_value("CreationDate").removeprefix("D:")
+            moment, fraction, zone = stamp[:14], "", stamp[14:]
+        else:
+            with _open(path) as image:
+                exif = image.getexif()
+                tags, tag = {**exif, **exif.get_ifd(ExifTags.IFD.Exif)}, ExifTags.Base
+            moment = tags.get(tag.DateTimeOriginal) or tags[tag.DateTime]
+            fraction = tags.get(tag.SubsecTimeOriginal, "")
+            zone = tags.get(tag.OffsetTimeOriginal, "")
+        moment, fraction = (re.sub(r"\D", "", text) for text in (moment, fraction))
+        offset = re.match(r"Z|[+-]\d{4}", re.sub("[:']", "", zone))
+        taken = datetime.fromisoformat(f"{moment[:8]}T{moment[8:14]}{offset[0] if offset else ''}")
+        return taken.timestamp() + float(f"0.{fraction}")
+    return None
+
+
 def page_numbers(path: Path) -> list[int]:
     """A file's pages, from 0. A damaged file has at least one, which fails when it is read."""
     pages = [0]
@@ -84,7 +130,7 @@ def page_numbers(path: Path) -> list[int]:
 
 
 @contextmanager
-def _decoding(path: Path) -> Iterator[None]:
+def _decoding(path: Path, most: int = MAX_PIXELS) -> Iterator[None]:
     try:
         # Pillow warns of large images and odd metadata; ours is the one message.
         with warnings.catch_warnings(action="ignore"):
@@ -92,7 +138,7 @@ def _decoding(path: Path) -> Iterator[None]:
     except (UnreadableImage, ImportError, MemoryError):
         raise
     except Image.DecompressionBombError as error:
-        raise UnreadableImage(path, _TOO_LARGE) from error
+        raise UnreadableImage(path, _TOO_LARGE.format(most // 10**6)) from error
     except Exception as error:  # decoders raise many types on damaged files
         raise UnreadableImage(path, "is not a readable image; replace it or remove it") from error
 

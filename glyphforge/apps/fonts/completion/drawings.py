@@ -12,14 +12,12 @@ from glyphforge.apps.fonts.files.build import build_font
 from glyphforge.apps.fonts.files.drawn import drawn_font
 from glyphforge.apps.fonts.files.masters import check_master, check_no_face, is_editable
 from glyphforge.apps.fonts.files.survey import Survey
-from glyphforge.apps.fonts.files.ufo_files import NEW_FONT_EM
+from glyphforge.apps.fonts.scanned.outlines import FAMILY, outlines_from_paper
+from glyphforge.apps.fonts.scanned.reading import read_paper
 from glyphforge.apps.fonts.tracing.outline import Outline
-from glyphforge.apps.fonts.tracing.trace import trace
-from glyphforge.core.frames import Frame
-from glyphforge.core.images import Images
-from glyphforge.reading.datasets.image_folder import FolderImages
 from glyphforge.reading.fonts.font import Font
-from glyphforge.support.console import log, tracked, warn_skipped
+from glyphforge.reading.scans.image_files import is_image
+from glyphforge.support.console import log
 from glyphforge.support.errors import GlyphforgeError, some
 
 TRACED_SIZE = 256
@@ -49,24 +47,10 @@ class Drawings:
 
 
 def is_scans(path: str | Path) -> bool:
+    """Whether it is a folder of pictures, or one file of them."""
+    if Path(path).is_file():
+        return is_image(Path(path).name)
     return Path(path).is_dir() and not is_editable(path)
-
-
-def read_scans(folder: str | Path, encoding: str | None) -> Images:
-    """The first scan of each character. Says what it leaves out."""
-    scans = FolderImages(Path(folder), encoding).load(Frame("character", TRACED_SIZE))
-    warn_skipped("Scans left out", scans.skipped)
-    rows = scans.rows_by_text()
-    if not rows:
-        raise GlyphforgeError(
-            f"{folder} has no image that is labelled with a character. "
-            "Name each file after its character, as in 永.png or U+6C38.png."
-        )
-    if unlabelled := scans.texts.count(None):
-        log.warning("Scans left out: %d that have no label.", unlabelled)
-    if repeated := [text for text, each in rows.items() if len(each) > 1]:
-        log.warning("Of several scans of one character the first is used: %s", some(repeated))
-    return scans.first_of(list(rows))
 
 
 def _characters(data: bytes) -> frozenset[str]:
@@ -106,7 +90,7 @@ def drawn_characters(
     """The characters of `open_drawings`, without the wait for tracing."""
     check_master(path, master)
     if is_scans(path):
-        return frozenset(read_scans(path, encoding).rows_by_text())
+        return read_paper(Path(path), encoding).characters
     survey = _survey(path, face, None, master, texts)
     return survey.characters.difference(survey.generated)
 
@@ -121,10 +105,12 @@ def open_drawings(
     encoding: str | None = None,
     texts: Sequence[str] = (),
     recall: Callable[[Survey], None] | None = None,
+    learned: Font | None = None,
 ) -> Drawings:
     """Read the input, keeping its font in the folder `scratch`. `texts` choose a regional face.
 
     `recall` may give the font a memory, where an editor has dropped its own.
+    Scans keep the size that they have in `learned`.
     """
     check_master(path, master)
     file = scratch / "drawn.otf"
@@ -134,10 +120,8 @@ def open_drawings(
             recall(survey)
         return _drawings_of(survey, file)
     check_no_face(path, face, instance)
-    scans = read_scans(path, encoding)
-    inks = dict(zip(scans.texts, scans.inks, strict=True))
-    traced = {str(c): trace(ink, NEW_FONT_EM) for c, ink in tracked("Tracing scans", inks.items())}
-    build_font(None, {}, file, family="Scans", drawn=traced)
+    traced = outlines_from_paper(Path(path), encoding, learned)
+    build_font(None, {}, file, family=FAMILY, drawn=traced)
     characters = _characters(file.read_bytes())
     return Drawings(font=Font(file), characters=characters, base=None, traced=traced)
 

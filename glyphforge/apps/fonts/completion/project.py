@@ -1,6 +1,7 @@
 """The input, the existing output and the run, opened and checked to be of one font."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import ufoLib2
@@ -61,6 +62,7 @@ def open_project(
         encoding=encoding,
         texts=asked,
         recall=ledger.recall_input,
+        learned=run.learned,
     )
     project = Project(
         out=out, drawings=drawings, earlier=earlier, run=run, ledger=ledger, scratch=scratch
@@ -106,7 +108,8 @@ def _require_one_font(path: str | Path, project: Project) -> None:
     """A font may drift far from what its run learned, so long as each build is like the last."""
     drawings, earlier, run = project.drawings, project.earlier, project.run
     unlike: list[Path] = []
-    if run.learned and not is_same_font(drawings.font, run.learned, drawings.characters):
+    is_like = partial(is_same_font, drawings.font, from_paper=drawings.base is None)
+    if run.learned and not is_like(run.learned, drawings.characters):
         unlike.append(run.folder.path)
     if earlier:
         shared = sorted(drawings.characters & earlier.characters - earlier.generated.keys())
@@ -114,7 +117,7 @@ def _require_one_font(path: str | Path, project: Project) -> None:
             square = sorted(set(shared).intersection(drawings.square)) or shared
             shared = square[:: len(square) // _COMPARED + 1]
             built = Font(preview_font(built, project.scratch / "earlier.otf", shared))
-        if not is_same_font(drawings.font, built, shared):
+        if not is_like(built, shared):
             unlike.append(project.out)
     recorded = project.ledger.fonts.get(project.out.suffix.lower())
     belong_together = run.learned and earlier and earlier.memory == recorded

@@ -13,7 +13,7 @@ from glyphforge.apps.fonts.files.coverage import is_ideograph, is_invisible
 from glyphforge.apps.fonts.files.memory import INPUT_KEY
 from glyphforge.apps.fonts.files.names import FAMILY_NAME_IDS, glyph_name, postscript_name
 from glyphforge.apps.fonts.files.provenance import check_mark, is_generated, outline_hash
-from glyphforge.apps.fonts.tracing.outline import Outline
+from glyphforge.apps.fonts.tracing.outline import Outline, Spaced
 from glyphforge.support.errors import GlyphforgeError
 
 SKIPPED_KEY = "public.skipExportGlyphs"
@@ -115,13 +115,19 @@ def new_ufo(drawn: Mapping[str, Outline]) -> ufoLib2.Font:
     info.unitsPerEm, info.ascender, info.descender = em, top, top - em
     info.versionMajor, info.versionMinor, info.openTypeOS2Type = 1, 0, []
     # Lines leave room for strokes that lean out of the em square, which Windows would cut off.
-    info.openTypeHheaAscender = info.openTypeOS2WinAscent = 980
-    info.openTypeHheaDescender, info.openTypeOS2WinDescent, info.openTypeHheaLineGap = -220, 220, 0
+    contours = [contour for outline in drawn.values() for contour in outline.contours]
+    heights = [y for contour in contours for segment in contour for _, y in segment]
+    ascent, descent = max([980, *heights]), -min([-220, *heights])
+    info.openTypeHheaAscender = info.openTypeOS2WinAscent = ascent
+    info.openTypeHheaDescender, info.openTypeOS2WinDescent = -descent, descent
+    info.openTypeHheaLineGap = 0
     info.openTypeVheaVertTypoAscender, info.openTypeVheaVertTypoDescender = em // 2, -em // 2
     info.openTypeVheaVertTypoLineGap = 0
     for character, outline in {" ": Outline(), "\u3000": Outline(), **drawn}.items():
         glyph = ufo.newGlyph(glyph_name(character, ufo))
         glyph.unicode, glyph.width = ord(character), em // 4 if character == " " else em
+        if isinstance(outline, Spaced):
+            glyph.width = outline.advance
         glyph.height, glyph.verticalOrigin = em, top
         outline.draw(glyph.getPen())
     return ufo

@@ -52,6 +52,13 @@ class Outline:
         return Outline(tuple(pen.contours))
 
 
+@frozen(kw_only=True)
+class Spaced(Outline):
+    """An outline with an advance width of its own. Any other takes that of the font's hanzi."""
+
+    advance: int
+
+
 def tidy_contour(segments: list[Segment]) -> Iterator[Contour]:
     """The contour less the segments that rounding shrank to a point, if any area is left."""
     kept = tuple(

@@ -1,0 +1,1 @@
+"""From glyphs on paper to glyphs that set as text."""

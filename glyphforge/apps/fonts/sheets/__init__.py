@@ -1,0 +1,1 @@
+"""Sheets to write glyphs on: printing them, and reading photos of them."""
