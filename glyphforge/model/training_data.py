@@ -125,6 +125,10 @@ def _require_labels(recipe: Recipe, images: Images, name: str) -> None:
         )
 
 
+def _needs_pairs(recipe: Recipe) -> bool:
+    return any("pairs" in chosen.options.needs for _, chosen in recipe.components())
+
+
 def _word_stretch(source: Images, target: Images, margin: int) -> Placement:
     """Handwriting is often wider than print of the same height."""
     rows = source.rows_by_text()
@@ -180,9 +184,12 @@ def load_training_data(recipe: Recipe, may_move_source: bool = True) -> Training
                 drawn = MovedSource(opened).load(frame, texts)
         source, held_out_source = _without(drawn, held_out), drawn.first_of(held_out)
         if data.paired and not source.rows_by_text().keys() & target.rows_by_text().keys():
-            raise GlyphforgeError(
-                f"{names['source']} and {names['target']} share no text, which data.paired needs."
-            )
+            if not data.unit.has_natural_width or _needs_pairs(recipe):
+                raise GlyphforgeError(
+                    f"{names['source']} and {names['target']} share no text, "
+                    "which data.paired needs."
+                )
+            recipe = evolve(recipe, data=evolve(data, paired=0.0))  # no line has a template
     return TrainingData(
         recipe=recipe,
         names=names,

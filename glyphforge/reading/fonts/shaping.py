@@ -1,10 +1,12 @@
-"""Text to positioned glyphs: mixed directions, joining, digit forms and a fallback for Latin."""
+"""Text to positioned glyphs: mixed directions, joining, digit forms and fallback fonts."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from itertools import groupby
+
+import regex
 
 from glyphforge.reading.fonts.font import Font
 from glyphforge.reading.fonts.glyph_check import Misdrawn, checked_glyphs
@@ -17,6 +19,8 @@ from glyphforge.text.items import MAX_TEXT_LENGTH
 from glyphforge.text.languages import writes_urdu_digits
 
 _LAST_LATIN = "\u024f"
+# What stands alone, and so may come from another font. A mark or a joining letter may not.
+_BORROWABLE = regex.compile(r"[\p{P}\p{S}\p{N}\p{Latin}\ufdfa\ufdfb]")
 # Plain fonts draw these alike whether they join or not.
 _ONE_SHAPE = "طظھ" + TATWEEL
 # Urdu and Persian share these code points, and write them differently.
@@ -36,6 +40,24 @@ def _is_assembled(font: Font, character: str) -> bool:
     return bool(mapped) and inked
 
 
+@cache
+def _signs_font() -> Font:
+    """Its dashes and quotation marks are narrow, unlike those of a Chinese font."""
+    return Font("bundled:book-arabic")
+
+
+def _lenders(fallback: Font, character: str) -> tuple[Font, ...]:
+    if character <= _LAST_LATIN and not fallback.lacks(character):
+        return (fallback,)
+    return (_signs_font(), fallback) if _BORROWABLE.match(character) else ()
+
+
+def would_borrow(font: Font, instead_of: Font, text: str) -> bool:
+    """Whether `font` needs another font's copy of a sign that `instead_of` has itself."""
+    signs = (each for each in _BORROWABLE.findall(text) if each > _LAST_LATIN)
+    return any(font.lacks(sign) and not instead_of.lacks(sign) for sign in signs)
+
+
 @lru_cache(maxsize=4096)
 def _font_for(font: Font, fallback: Font | None, right_to_left: bool, character: str) -> Font:
     if character.isspace() or unicodedata.category(character) == "Cf":
@@ -45,8 +67,9 @@ def _font_for(font: Font, fallback: Font | None, right_to_left: bool, character:
     reason = font.lacks(character)
     if reason is None or _is_assembled(font, character):
         return font
-    if fallback and character <= _LAST_LATIN and not fallback.lacks(character):
-        return fallback
+    for lender in _lenders(fallback, character) if fallback else ():
+        if not lender.lacks(character):
+            return lender
     raise UnsupportedText(f"{character} (U+{ord(character):04X}) is {reason} {font}")
 
 
@@ -86,6 +109,7 @@ def shape(
 ) -> list[PlacedGlyph]:
     """Lay the text out on one line, or raise UnsupportedText rather than draw it wrongly.
 
+    With a `fallback` for Latin, other punctuation and signs that the font lacks are borrowed too.
     Without a `language`, `urdu_data` leaves the font's Urdu digits as they are.
     """
     if len(text) > MAX_TEXT_LENGTH:

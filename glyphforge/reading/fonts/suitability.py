@@ -11,8 +11,6 @@ from glyphforge.text.charsets import charset
 from glyphforge.text.languages import URDU_LETTERS
 
 SANS = "bundled:noto-sans-sc"
-# Shares of the texts. A template's leaves room for no more than stray symbols in labels.
-_MOST_MISSED_WORDS = 0.02
 _MOST_MISSED_CHARACTERS = 0.1
 
 
@@ -28,7 +26,7 @@ def font_for_script(texts: Sequence[str]) -> str:
     return "bundled:noto-sans-tc" if traditional > simplified else SANS
 
 
-def _misses(font: Font, texts: Sequence[str], missed: Mapping[str, str]) -> str:
+def describe_misses(font: Font, texts: Sequence[str], missed: Mapping[str, str]) -> str:
     """How many texts were not drawn, the commonest cause, and a font that does better."""
     reason, examples = max(by_reason(missed).items(), key=lambda group: len(group[1]))
     bundled = Font(font_for_script(texts))
@@ -39,16 +37,10 @@ def _misses(font: Font, texts: Sequence[str], missed: Mapping[str, str]) -> str:
     )
 
 
-def require_words(font: Font, texts: Sequence[str], missed: Mapping[str, str]) -> None:
-    """Refuse a font that lacks or cannot join the letters of its words or ligatures."""
-    if len(missed) > _MOST_MISSED_WORDS * len(texts):
-        raise GlyphforgeError(_misses(font, texts, missed))
-
-
 def check_source(font: Font, texts: Sequence[str], missed: Mapping[str, str]) -> None:
     """Warn of a source that lacks many of the target's characters."""
     if len(missed) > _MOST_MISSED_CHARACTERS * len(texts):
-        log.warning("In the source, %s", _misses(font, texts, missed))
+        log.warning("In the source, %s", describe_misses(font, texts, missed))
 
 
 def check_charset(font: Font, name: str, drawn: int, asked: int) -> None:

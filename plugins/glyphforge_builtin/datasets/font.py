@@ -25,8 +25,8 @@ from glyphforge.reading.fonts.suitability import (
     SANS,
     check_charset,
     check_source,
+    describe_misses,
     font_for_script,
-    require_words,
 )
 from glyphforge.reading.limits import require_room
 from glyphforge.text.charsets import charset, charset_holding
@@ -35,6 +35,13 @@ from glyphforge.text.languages import looks_urdu
 BY_SCRIPT = "bundled:by-script"
 # The largest em, in image heights. Text that would not fit is drawn smaller.
 _EM = {"ligature": 0.62, "word": 0.85}
+_MOST_MISSED = 0.9  # of its words, beyond which a font is not for their script
+
+
+def _are_nearly_all(missed: Collection[str], texts: Sequence[str]) -> bool:
+    """Single letters do not count, since a font that cannot join still draws those."""
+    judged = [text for text in texts if len(text) > 1] or texts
+    return sum(text in missed for text in judged) > _MOST_MISSED * len(judged)
 
 
 class FontImages(ImageSource):
@@ -78,17 +85,27 @@ class FontImages(ImageSource):
         wanted = self.wanted(frame, texts)
         require_room(self, len(wanted), frame.pixels_for(wanted))
         images = self.draw(frame, wanted)
-        if not self._checked:  # a source is loaded twice
-            needed = texts or wanted
-            missed = {text: images.skipped[text] for text in needed if text in images.skipped}
-            if not frame.unit.is_glyph:
-                require_words(self.font, needed, missed)
-            elif texts:
+        needed = texts or wanted
+        missed = {text: images.skipped[text] for text in needed if text in images.skipped}
+        if not frame.unit.is_glyph:
+            if _are_nearly_all(missed, needed):
+                self._add_words_of(needed, frame, images)
+        elif not self._checked:  # a source is loaded twice
+            if texts:
                 check_source(self.font, texts, missed)
             elif self.options.charset:
                 check_charset(self.font, self.options.charset, len(images), len(wanted))
-            self._checked = True
+        self._checked = True
         return images
+
+    def _add_words_of(self, lines: Sequence[str], frame: Frame, images: Images) -> None:
+        """One odd sign in every line leaves no line to draw, but says nothing against the font."""
+        words = list(dict.fromkeys(" ".join(lines).split()))
+        drawn = self.draw(frame, words)
+        if _are_nearly_all(drawn.skipped, words):
+            raise GlyphforgeError(describe_misses(self.font, words, drawn.skipped))
+        for ink, word in zip(drawn.inks, drawn.texts, strict=True):
+            images.add(ink, word)
 
 
 @frozen(kw_only=True)

@@ -25,10 +25,12 @@ from glyphforge.reading.contents import Contents, contents_of, font_files, is_fo
 from glyphforge.reading.fonts.coverage import can_draw
 from glyphforge.reading.fonts.font import NASKH, Font
 from glyphforge.reading.fonts.glyph_check import Misdrawn
+from glyphforge.reading.fonts.shaping import would_borrow
 from glyphforge.reading.limits import require_room
 from glyphforge_builtin.datasets.font import FontDataset, FontImages
 from glyphforge_builtin.datasets.template_jitter import Template
 
+NASTALIQ = "bundled:noto-nastaliq-urdu"
 # Other letter forms that the same writers use.
 _RELATIVES = {
     NASKH: (
@@ -70,11 +72,13 @@ class VariedImages(FontImages):
         return FontImages(Font(NASKH), self.options)
 
     def ink(self, frame: Frame, text: str) -> Ink:
-        """In the first font, unless that would show something other than the text."""
+        """In the first font, unless that lacks a letter or would show something else."""
         try:
             return super().ink(frame, text)
-        except Misdrawn:
-            for other in (*self.others, self._last_resort):
+        except UnsupportedText as reason:
+            # Naskh must not hide that a user's font is for another script.
+            may_use_naskh = isinstance(reason, Misdrawn) or self.font.path == NASTALIQ
+            for other in [*self.others, self._last_resort] if may_use_naskh else self.others:
                 with suppress(UnsupportedText):
                     return other.ink(frame, text)
             raise
@@ -82,7 +86,7 @@ class VariedImages(FontImages):
     def _measured(self, frame: Frame, text: str, font: int) -> Template:
         large = evolve(frame, size=2 * frame.size)
         ink = self.ink(large, text)
-        if font:
+        if font and not would_borrow(self.others[font - 1].font, self.font, text):
             with suppress(UnsupportedText):  # the first font then stands in
                 ink = _as_wide_as(ink, self.others[font - 1], large, text)
         # In a line, a gap that grew would look like a space that the label lacks.
@@ -115,7 +119,7 @@ class VariedFont(FontDataset):
     """For words. Each sample is in a random one of its fonts, at a hand's uneven pace."""
 
     path: FilePath
-    """As for `font`, or a folder of fonts. The first by name decides what can be written."""
+    """As for `font`, or a folder of fonts. The first by name sets the width of a word."""
     looseness: float = field(default=1.0, validator=between(0, 2))
     """How much the joins, gaps, letter sizes and baseline vary."""
     relatives: bool = True
