@@ -8,6 +8,7 @@ import numpy as np
 
 from glyphforge.core.frames import Ink
 from glyphforge.reading.labels.folder import Entry
+from glyphforge.reading.pages.cutting import LineCutter
 from glyphforge.reading.scans.image_files import UnreadableImage, read_grey
 from glyphforge.reading.scans.line_masks import has_black_fill
 from glyphforge.reading.scans.paper import Grey, ink_of
@@ -19,7 +20,8 @@ _SIDE_LOOKED_AT = 512
 
 class InkReader:
     def __init__(self, entries: Sequence[Entry]) -> None:
-        self._entries = entries
+        self._entries = [entry for entry in entries if not entry.line]
+        self._cutter = LineCutter()
 
     def _sample(self) -> Iterator[Grey]:
         for entry in self._entries[:: -(-len(self._entries) // _LOOKED_AT)]:
@@ -37,6 +39,8 @@ class InkReader:
 
     def read(self, entry: Entry) -> Ink:
         """Raises UnreadableImage for a file that cannot be read."""
+        if entry.line:
+            return self._cutter.cut(entry.path, entry.page, entry.line)
         grey = read_grey(entry.path, entry.page)
         ink = ink_of(grey, tight_crops=lambda: self._tight_crops, has_masks=lambda: self._has_masks)
         # A stroke such as 一, cropped tightly, shows no paper at all.

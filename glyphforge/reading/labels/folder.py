@@ -5,8 +5,11 @@ from pathlib import Path
 
 from attrs import Factory, field, frozen
 
-from glyphforge.reading.labels.labelling import Labelling
+from glyphforge.reading.labels.labelling import Labelling, kept_for_testing
+from glyphforge.reading.labels.sources import folder_of
 from glyphforge.reading.listing import list_folder
+from glyphforge.reading.pages.layout import LineOnPage
+from glyphforge.reading.pages.pairing import Export, read_export
 from glyphforge.reading.scans.image_files import (
     IMAGE_SUFFIXES,
     PAGED_SUFFIXES,
@@ -14,6 +17,8 @@ from glyphforge.reading.scans.image_files import (
     page_numbers,
 )
 from glyphforge.support.errors import GlyphforgeError, some
+
+Skipped = list[tuple[str, str]]
 
 # What file managers and Excel leave behind, recipes, and what glyphforge writes beside labels.
 _NOT_WORTH_A_WORD = re.compile(
@@ -33,11 +38,13 @@ class Entry:
     """Its writer or font, or None."""
     page: int = field(default=0, kw_only=True)
     """Its page in a TIFF or PDF file, from 0."""
+    line: LineOnPage | None = field(default=None, kw_only=True)
+    """For a line of a PAGE or ALTO file, its place on the page image that `path` names."""
 
     def name_in(self, root: Path) -> str:
-        """What messages and label tables call the image."""
+        """What messages and label tables call the image. A page's line is `scan.jpg#line3`."""
         file = self.path.name if self.path == root else self.path.relative_to(root).as_posix()
-        return _page_name(file, self.page)
+        return _page_name(file, self.page) + (f"#line{self.line.index + 1}" if self.line else "")
 
 
 @frozen
@@ -70,11 +77,42 @@ def scan_folder(path: str | Path, encoding: str | None = None) -> Folder:
     others = [file for file in listing.files if file not in pages]
     if not pages:
         advice = f"Give a folder of {', '.join(IMAGE_SUFFIXES)} files."
+        if any(file.lower().endswith(".xml") for file in others):
+            advice = "Give the folder that holds both the XML files and their page images."
         advice = next((f"{name}: {why}." for name, why in listing.unopened.items()), advice)
         found = f", only {some(others, 5)}" if others else ""
         raise GlyphforgeError(f"{root} holds no images{found}. {advice}")
 
-    labelling = Labelling(root, pages, others, encoding)
+    export = read_export(root, numbers, others)
+    # An image of one line, with an XML file, may have a label of another kind as well.
+    whole_pages = {page.image for page in export.pages if len(page.layout.lines) > 1}
+    loose = {file: names for file, names in pages.items() if file not in whole_pages}
+    labelling = Labelling(root, loose, others if loose else [], encoding)
+    entries, skipped = _labelled(root, labelling, {file: numbers[file] for file in loose})
+    understood, faults = labelling.files | export.files, export.faults
+    if labelling.order:  # a table at the top says what the dataset is
+        skipped += [(file, "it is not in the label table") for file in sorted(whole_pages)]
+    elif export.pages or (faults and not any(entry.text for entry in entries)):
+        entries, skipped = _with_lines(root, export, entries, skipped)
+        faults = {}
+    if not entries:
+        name, reason = skipped[0]
+        advice = " Give each image's text, with its path relative to that folder."
+        raise GlyphforgeError(
+            f"No image in {root} has a label ({name}: {reason}).{'' if export.files else advice}"
+        )
+    unused = [
+        file
+        for file in others
+        if file not in understood and not _NOT_WORTH_A_WORD.fullmatch(file.rpartition("/")[2])
+    ]
+    reason = "it is neither a kind of image nor a label file that can be read"
+    return Folder(entries, skipped, listing.unopened | faults | dict.fromkeys(unused, reason))
+
+
+def _labelled(
+    root: Path, labelling: Labelling, numbers: dict[str, list[int]]
+) -> tuple[list[Entry], Skipped]:
     places = {_page_name(file, n): (file, n) for file, each in numbers.items() for n in each}
     entries, skipped = [], list(labelling.unmatched)
     for name in dict.fromkeys([*labelling.order, *places]):
@@ -86,16 +124,33 @@ def scan_folder(path: str | Path, encoding: str | None = None) -> Folder:
             skipped.append((name, label.doubt))
         else:
             entries.append(Entry(root / file, label.text, label.style, page=page))
-    if not entries:
-        name, reason = skipped[0]
-        raise GlyphforgeError(
-            f"No image in {root} has a label ({name}: {reason}). "
-            "Give each image's text, with its path relative to that folder."
-        )
-    unused = [
-        file
-        for file in others
-        if file not in labelling.files and not _NOT_WORTH_A_WORD.fullmatch(file.rpartition("/")[2])
-    ]
-    reason = "it is neither a kind of image nor a label file that can be read"
-    return Folder(entries, skipped, listing.unopened | dict.fromkeys(unused, reason))
+    return entries, skipped
+
+
+def _with_lines(
+    root: Path, export: Export, images: list[Entry], skipped: Skipped
+) -> tuple[list[Entry], Skipped]:
+    """The images that have labels of their own, and then the lines of each transcribed page."""
+    entries = [image for image in images if image.text]
+    labelled = {image.name_in(root) for image in entries}
+    pages = {_page_name(page.image, page.number): page for page in export.pages}
+    skipped = [*export.faults.items(), *(each for each in skipped if each[0] not in pages)]
+    unlabelled = (image.name_in(root) for image in images if not image.text)
+    skipped += [(name, "it has no PAGE or ALTO file") for name in unlabelled if name not in pages]
+    has_texts = entries or any(line.text for page in export.pages for line in page.layout.lines)
+    for_testing = kept_for_testing({folder_of(page.image) for page in export.pages})
+    for name, page in pages.items():
+        if name in labelled:
+            continue
+        no_lines = None if page.layout.lines else "its XML file marks no lines"
+        if reason := for_testing.get(folder_of(page.image)) or no_lines:
+            skipped.append((name, reason))
+            continue
+        for index, line in enumerate(page.layout.lines):
+            place = LineOnPage(index, page.layout, page.source.version)
+            entry = Entry(root / page.image, line.text or None, page=page.number, line=place)
+            if line.doubt or (has_texts and not line.text):
+                skipped.append((entry.name_in(root), line.doubt or "it is not transcribed"))
+            else:
+                entries.append(entry)
+    return entries, skipped

@@ -1,7 +1,7 @@
 """Give each image the label on which a folder's tables, transcripts and names agree."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from glyphforge.reading.labels.names import label_in_file_name, labels_from_names
@@ -21,6 +21,17 @@ from glyphforge.text.items import normalize
 
 _TRAINING_SPLIT = re.compile(r"(?i)(?<![a-z])train(ing)?(?![a-z])")
 _OTHER_SPLIT = re.compile(r"(?i)(?<![a-z])(test(ing)?|val(id(ation)?)?|dev|eval(uation)?)(?![a-z])")
+
+
+def kept_for_testing(folders: Collection[str]) -> dict[str, str]:
+    """Beside `train`, `test` must stay a fair test. Gives the reason to leave out each such one."""
+    if not any(map(_TRAINING_SPLIT.search, folders)):
+        return {}
+    return {
+        folder: f"it is kept for testing; to use {folder}, give that folder itself"
+        for folder in folders
+        if _OTHER_SPLIT.search(folder) and not _TRAINING_SPLIT.search(folder)
+    }
 
 
 def _is_same(first: str, second: str) -> bool:
@@ -86,13 +97,12 @@ class Labelling:
                 self._checks.setdefault(name, []).append(label)
 
     def _take_tables(self, tables: list[Source]) -> None:
-        """Subfolders with tables of their own. Beside `train`, `test` must stay a fair test."""
-        has_training = any(_TRAINING_SPLIT.search(folder_of(each.files[0])) for each in tables)
+        """Subfolders with tables of their own."""
+        for_testing = kept_for_testing([folder_of(each.files[0]) for each in tables])
         taken = set()
         for source in tables:
             folder = folder_of(source.files[0])
-            if has_training and _OTHER_SPLIT.search(folder) and not _TRAINING_SPLIT.search(folder):
-                doubt = f"it is kept for testing; to use {folder}, give that folder itself"
+            if doubt := for_testing.get(folder):
                 source.labels = dict.fromkeys(source.labels, Label("", folder, doubt=doubt))
             (self._check if folder in taken else self._take)(source)
             taken.add(folder)
