@@ -97,6 +97,19 @@ def write_sources() -> list[str]:
     ]
 
 
+def write_latin_templates() -> list[str]:
+    """A joined hand and an unjoined one. Return their copyright lines."""
+    holders = []
+    for name, package, version in (
+        ("Joined Hand", "dancing-script", "0.4.2"),
+        ("Printed Hand", "patrick-hand", "0.4.1"),
+    ):
+        file = next(npm_package(f"@expo-google-fonts/{package}", version).rglob("*_400Regular.ttf"))
+        file_name = f"{name.lower().replace(' ', '-')}.ttf"
+        holders.append(write_subset(file, 0, file_name, f"Glyphforge {name}", None))
+    return holders
+
+
 def main() -> None:
     cjk = debian_package("fonts-noto-cjk", "1:20220127+repack1-1") / "usr/share"
     core = debian_package("fonts-noto-core", "20201225-1") / "usr/share"
@@ -124,6 +137,7 @@ def main() -> None:
         write_subset(ruqaa, 0, "aref-ruqaa.ttf", "Glyphforge Ruqaa", None),
         write_subset(book, 0, "book-arabic.ttf", "Glyphforge Book Arabic", None),
         *write_sources(),
+        *write_latin_templates(),
     ]
     licence = open_font_licence(cjk / "doc/fonts-noto-cjk/copyright")
     (OUT / "OFL.txt").write_text("\n".join([*dict.fromkeys(holders), "", licence]), "utf-8")

@@ -81,7 +81,8 @@ def run(
             folder.require_ours()
             saved = folder.saved_header()
         may_move_source = not saved or not saved.step or saved.moves_source
-        training_data = load_training_data(checked, ranks.broadcast(may_move_source))
+        template = saved.bundled_source if saved and saved.step else None
+        training_data = load_training_data(checked, *ranks.broadcast((may_move_source, template)))
         with (
             torch.random.fork_rng([own_device] if own_device.type == "cuda" else []),
             reusing_memory(own_device),

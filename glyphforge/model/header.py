@@ -13,6 +13,7 @@ from glyphforge.model.local_files import digests, shareable_table
 from glyphforge.model.plugin_code import code_fingerprints
 from glyphforge.model.storage import damaged, load_metadata, save_tensors
 from glyphforge.model.training_data import TrainingData
+from glyphforge.reading.fonts.font import BUNDLED
 
 _MOST_SCALED = 100
 
@@ -50,6 +51,11 @@ class Header:
     def planned_steps(self) -> int:
         steps: int = self.recipe["training"]["steps"]
         return steps
+
+    @property
+    def bundled_source(self) -> str | None:
+        path = str(self.recipe["data"].get("source", {}).get("path"))
+        return path if path.startswith(BUNDLED) else None
 
     @property
     def is_finished(self) -> bool:

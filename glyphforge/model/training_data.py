@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
 from attrs import evolve, frozen
@@ -13,7 +14,9 @@ from glyphforge.core.interfaces import Context, Dataset, Encoder, ImageSource, L
 from glyphforge.core.recipe.schema import AUTO, ComponentConfig, Data, Recipe
 from glyphforge.model.moved_source import MovedSource
 from glyphforge.model.networks import token_counts
+from glyphforge.reading.fonts.templates import BY_SCRIPT, choose_template
 from glyphforge.reading.labels.checking import is_text
+from glyphforge.support.console import log
 from glyphforge.support.errors import GlyphforgeError, some
 from glyphforge.text.items import normalize
 from glyphforge.text.languages import language_of
@@ -90,6 +93,19 @@ def _pinned(chosen: ComponentConfig[Dataset], texts: Sequence[str]) -> Component
     return evolve(chosen, options=chosen.options.pinned(texts))
 
 
+def _with_template(
+    source: ComponentConfig[Dataset], target: Images, data: Data, earlier: str | None
+) -> ComponentConfig[Dataset]:
+    """The font for `bundled:by-script`, where that takes more than the texts to choose."""
+    options: Any = source.options
+    if getattr(options, "path", None) != BY_SCRIPT:
+        return source
+    if not (font := earlier) and data.unit.has_natural_width and _texts(target):
+        font, reason = choose_template(target)
+        log.info("The template is %s: %s. --source names another.", font, reason)
+    return evolve(source, options=evolve(options, path=font)) if font else source
+
+
 def _language(target: ImageSource, frame: Frame) -> str:
     """The labels are read before the images, whose labels and pixels depend on the answer."""
     labels = target.labels(frame)
@@ -140,10 +156,13 @@ def _word_stretch(source: Images, target: Images, margin: int) -> Placement:
     return Placement(scale_x=round(float(np.median(ratios)), 4) if ratios else 1.0)
 
 
-def load_training_data(recipe: Recipe, may_move_source: bool = True) -> TrainingData:
+def load_training_data(
+    recipe: Recipe, may_move_source: bool = True, template: str | None = None
+) -> TrainingData:
     """Load both sides. Held-out texts reach neither of them, nor the fitted placement.
 
     `may_move_source` is false for a model that has trained on its source unmoved.
+    `template` is the bundled font that it has trained with, which is then not chosen again.
     """
     assert recipe.target
     data = recipe.data
@@ -167,7 +186,8 @@ def load_training_data(recipe: Recipe, may_move_source: bool = True) -> Training
         )
     source, held_out_source, placement, moves_source = None, None, Placement(), False
     if recipe.source:
-        recipe = evolve(recipe, source=(chosen := _pinned(recipe.source, texts)))
+        chosen = _pinned(_with_template(recipe.source, target, data, template), texts)
+        recipe = evolve(recipe, source=chosen)
         opened = chosen.options.build()
         names["source"] = str(opened)
         drawn = opened.load(data.frame(), texts)

@@ -8,17 +8,18 @@ from glyphforge.reading.fonts.font import NASKH, Font
 from glyphforge.support.console import by_reason, log
 from glyphforge.support.errors import GlyphforgeError, some
 from glyphforge.text.charsets import charset
-from glyphforge.text.languages import URDU_LETTERS
+from glyphforge.text.languages import looks_urdu
 
 SANS = "bundled:noto-sans-sc"
+NASTALIQ = "bundled:noto-nastaliq-urdu"
 _MOST_MISSED_CHARACTERS = 0.1
 
 
 def font_for_script(texts: Sequence[str]) -> str:
     """The bundled font that suits the texts."""
     letters = set("".join(texts))
-    if letters.intersection(URDU_LETTERS):
-        return "bundled:noto-nastaliq-urdu"
+    if looks_urdu(texts):
+        return NASTALIQ
     if any("\u0600" <= letter <= "\u06ff" for letter in letters):
         return NASKH
     traditional = sum(not letter.encode("gb2312", "ignore") for letter in letters)

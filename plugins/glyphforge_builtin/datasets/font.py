@@ -28,11 +28,11 @@ from glyphforge.reading.fonts.suitability import (
     describe_misses,
     font_for_script,
 )
+from glyphforge.reading.fonts.templates import BY_SCRIPT
 from glyphforge.reading.limits import require_room
 from glyphforge.text.charsets import charset, charset_holding
 from glyphforge.text.languages import looks_urdu
 
-BY_SCRIPT = "bundled:by-script"
 # The largest em, in image heights. Text that would not fit is drawn smaller.
 _EM = {"ligature": 0.62, "word": 0.85}
 _MOST_MISSED = 0.9  # of its words, beyond which a font is not for their script
@@ -111,7 +111,7 @@ class FontImages(ImageSource):
 @frozen(kw_only=True)
 class FontDataset(Dataset):
     path: FilePath
-    """A TTF, OTF, TTC or WOFF file, or `bundled:NAME`. `bundled:by-script` suits the texts."""
+    """A TTF, OTF, TTC or WOFF file, or `bundled:NAME`. `bundled:by-script` suits the scans."""
     charset: str = ""
     """The texts to draw. By default a source draws the target's, and a target all its letters."""
     text_file: FilePath | None = None

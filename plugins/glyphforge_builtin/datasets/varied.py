@@ -26,11 +26,12 @@ from glyphforge.reading.fonts.coverage import can_draw
 from glyphforge.reading.fonts.font import NASKH, Font
 from glyphforge.reading.fonts.glyph_check import Misdrawn
 from glyphforge.reading.fonts.shaping import would_borrow
+from glyphforge.reading.fonts.suitability import NASTALIQ
+from glyphforge.reading.fonts.templates import JOINED_HAND, PRINTED_HAND
 from glyphforge.reading.limits import require_room
 from glyphforge_builtin.datasets.font import FontDataset, FontImages
 from glyphforge_builtin.datasets.template_jitter import Template
 
-NASTALIQ = "bundled:noto-nastaliq-urdu"
 # Other letter forms that the same writers use.
 _RELATIVES = {
     NASKH: (
@@ -39,6 +40,8 @@ _RELATIVES = {
         "bundled:book-arabic",
     )
 }
+# Fonts with more letters, for the texts that a bundled template cannot draw.
+_STAND_INS = {NASTALIQ: NASKH, JOINED_HAND: PRINTED_HAND}
 _TRAINING_COPIES = 1000
 _MOST_WIDENED = 1.5
 log = logging.getLogger("glyphforge")
@@ -69,7 +72,7 @@ class VariedImages(FontImages):
 
     @cached_property
     def _last_resort(self) -> FontImages:
-        return FontImages(Font(NASKH), self.options)
+        return FontImages(Font(_STAND_INS.get(str(self.font.path), NASKH)), self.options)
 
     def ink(self, frame: Frame, text: str) -> Ink:
         """In the first font, unless that lacks a letter or would show something else."""
@@ -77,8 +80,8 @@ class VariedImages(FontImages):
             return super().ink(frame, text)
         except UnsupportedText as reason:
             # Naskh must not hide that a user's font is for another script.
-            may_use_naskh = isinstance(reason, Misdrawn) or self.font.path == NASTALIQ
-            for other in [*self.others, self._last_resort] if may_use_naskh else self.others:
+            may_stand_in = isinstance(reason, Misdrawn) or self.font.path in _STAND_INS
+            for other in [*self.others, self._last_resort] if may_stand_in else self.others:
                 with suppress(UnsupportedText):
                     return other.ink(frame, text)
             raise
