@@ -9,12 +9,14 @@ from glyphforge_builtin.encoders.filter_bank import FilterBank
 from glyphforge_builtin.losses.pixels import most_typical
 from glyphforge_builtin.metrics.reader import Reader, ReaderAccuracy
 from layer_shapes import conv_shapes
+from PIL import Image
 from tiny import WORDS, drawn, read_output, tiny_trainer, write_words
 
 import glyphforge
 from glyphforge import Context, Frame, load_recipe
 from glyphforge.model.networks import Networks, Request, pad_tokens
 from glyphforge.model.training_data import load_training_data
+from glyphforge.reading.fonts.suitability import NASTALIQ
 
 SMALL = {"metrics": {}, "training.steps": 3, "training.batch_size": 2}
 LIGATURE = SMALL | {"data.target.samples": 1, "generator.channels": 4}
@@ -123,9 +125,14 @@ def test_a_ligature_model_flags_and_refuses(ligature_run, tmp_path, cli):
 
 
 def test_the_template_suits_the_script(word_folder, tmp_path):
+    urdu = ["ہے", "لڑکا"]
+    (sloping := tmp_path / "in-nastaliq").mkdir()
+    for word, ink in zip(urdu, drawn(urdu, Frame("word", 48), NASTALIQ).inks, strict=True):
+        Image.fromarray(255 - ink).save(sloping / f"{word}.png")
     for folder, font in [
         (word_folder, "naskh-arabic"),
-        (write_words(tmp_path, ["ہے", "لڑکا"]), "nastaliq-urdu"),
+        (sloping, "nastaliq-urdu"),
+        (write_words(tmp_path / "in-naskh", urdu), "naskh-arabic"),
     ]:
         training_data = load_training_data(load_recipe("handwriting", target=folder))
         assert training_data.recipe.source.options.path == f"bundled:noto-{font}"
