@@ -31,7 +31,7 @@ def absent_glyphs(features: str, glyphs: Collection[str]) -> list[str]:
     parser = _NameCollector(features, glyphs)
     with suppress(FeatureLibError):  # The compiler reports it.
         parser.parse()
-    return sorted(parser.named.difference(glyphs, [".notdef"]))  # The compiler adds that one.
+    return sorted(parser.named.difference(glyphs))
 
 
 def without_last_glyphs(font: TTFont, count: int) -> TTFont:

@@ -31,6 +31,17 @@ def carried_over(
     }
     tables, em = earlier.tables(), font.tables["head"].unitsPerEm
     names = character_map(tables)
-    copied = {ord(c): Copied(tables, names[ord(c)], em) for c in edited | standing}
+    copied = {ord(c): Copied(tables, names[ord(c)], em, c in edited) for c in edited | standing}
     deleted = {c for c in before.keys() - earlier.characters if before[c] == given.get(c)}
     return copied, set(map(ord, deleted))
+
+
+def second_code_points(
+    earlier: Survey, copied: Mapping[int, Copied], generated: Collection[str]
+) -> dict[int, int]:
+    """Those of the `copied` that the designer put on a generated glyph, and that glyph's own."""
+    names = character_map(earlier.tables())
+    owners = {names[ord(c)]: ord(c) for c in earlier.generated.keys() & generated}
+    return {
+        code: own for code, glyph in copied.items() if (own := owners.get(glyph.name, code)) != code
+    }

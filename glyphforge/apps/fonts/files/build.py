@@ -8,7 +8,7 @@ import ufoLib2
 import uharfbuzz as hb
 from attrs import Factory, frozen
 
-from glyphforge.apps.fonts.files.binary_merge import carried_over
+from glyphforge.apps.fonts.files.binary_merge import carried_over, second_code_points
 from glyphforge.apps.fonts.files.binary_vertical import update_vertical_forms
 from glyphforge.apps.fonts.files.conversion import convert_outlines
 from glyphforge.apps.fonts.files.coverage import character_map
@@ -21,7 +21,6 @@ from glyphforge.apps.fonts.files.output import check_output, earlier_output
 from glyphforge.apps.fonts.files.provenance import (
     GENERATED_KEY,
     digest,
-    is_generated,
     mark_generated,
     outline_hashes,
 )
@@ -30,7 +29,12 @@ from glyphforge.apps.fonts.files.survey import Survey
 from glyphforge.apps.fonts.files.ufo_compiling import compile_ufo
 from glyphforge.apps.fonts.files.ufo_export import to_ufo
 from glyphforge.apps.fonts.files.ufo_features import with_includes
-from glyphforge.apps.fonts.files.ufo_files import inked_glyphs, new_ufo, rename_ufo
+from glyphforge.apps.fonts.files.ufo_files import (
+    generated_glyphs,
+    inked_glyphs,
+    new_ufo,
+    rename_ufo,
+)
 from glyphforge.apps.fonts.files.ufo_glyphs import add_to_ufo
 from glyphforge.apps.fonts.files.ufo_merge import (
     glyph_states,
@@ -40,6 +44,7 @@ from glyphforge.apps.fonts.files.ufo_merge import (
     take_input_changes,
 )
 from glyphforge.apps.fonts.files.ufo_vertical import own_features, update_ufo_vertical_forms
+from glyphforge.apps.fonts.files.vertical_metrics import binary_metrics, recorded, ufo_metrics
 from glyphforge.apps.fonts.tracing.outline import Outline
 from glyphforge.support.errors import GlyphforgeError
 from glyphforge.support.files import replacing
@@ -135,13 +140,13 @@ class Build:
 
     def _unknown_shapes(self, rewritten: Collection[str]) -> set[str]:
         """A glyph that may hold an edit from before shapes were recorded stays in that doubt."""
-        recorded = {
+        shapes = {
             c: shape
             for font in (self.earlier, self.base)
             if font
             for c, shape in font.generated.items()
         }
-        return {c for c, shape in recorded.items() if shape == UNKNOWN_SHAPE} - set(rewritten)
+        return {c for c, shape in shapes.items() if shape == UNKNOWN_SHAPE} - set(rewritten)
 
     def _binary_input(self, notes: list[str]) -> DesignerFont:
         source, suffix = self._input(notes), self.out.suffix.lower()
@@ -183,7 +188,9 @@ class Build:
         generated = sorted({*standing, *map(chr, new)})
         unmapped |= font.generated - {*map(ord, generated), *copied}
         before, alternates = character_map(font.tables), {}
-        write_glyphs(font, {**copied, **new}, unmapped)
+        aliases = second_code_points(earlier, copied, generated) if earlier and copied else {}
+        own = {code: glyph for code, glyph in copied.items() if code not in aliases}
+        write_glyphs(font, {**own, **new}, unmapped, aliases)
         if self.decisions.vertical:
             made = start.memory.alternates if start and start.memory else {}
             alternates = update_vertical_forms(font, before, self.decisions.characters, made)
@@ -198,6 +205,9 @@ class Build:
             decisions=self.decisions,
             input_digest=self.input_digest(),
             input_shapes=given,
+            vertical_metrics=recorded(
+                binary_metrics(hb.Font(hb.Face(data)), read_tables(data), generated)
+            ),
             alternates=alternates,
         )
         write_memory(tables, memory)
@@ -227,13 +237,14 @@ class Build:
         ufo.features.text = own_features(ufo)  # So that the added rules hold no glyph in place.
         add_to_ufo(ufo, glyphs, self.keep)
         self._update_ufo_rules(ufo, self.out)
-        generated = {c: glyph for c, glyph in inked_glyphs(ufo).items() if is_generated(glyph)}
+        generated = generated_glyphs(ufo)
         for character in doubted & generated.keys():
             mark_generated(generated[character], UNKNOWN_SHAPE)
         memory = Memory(
             generated={c: generated[c].lib[GENERATED_KEY] for c in sorted(generated)},
             edited="".join(sorted(hand_made_characters(ufo) & inked_glyphs(ufo).keys())),
             family=ufo.info.familyName,
+            vertical_metrics=recorded(ufo_metrics(generated)),
             decisions=self.decisions,
         )
         write_memory(ufo, memory)

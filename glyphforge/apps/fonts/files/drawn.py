@@ -17,7 +17,7 @@ from glyphforge.apps.fonts.files.names import rename
 from glyphforge.apps.fonts.files.provenance import is_generated
 from glyphforge.apps.fonts.files.survey import Survey
 from glyphforge.apps.fonts.files.ufo_compiling import compile_ufo
-from glyphforge.apps.fonts.files.ufo_files import inked_glyphs
+from glyphforge.apps.fonts.files.ufo_files import generated_glyphs
 from glyphforge.reading.fonts.font import Font, font_file
 from glyphforge.support.errors import GlyphforgeError
 
@@ -96,7 +96,7 @@ def open_compiled(ufo: ufoLib2.Font, compiled: TTFont) -> DesignerFont:
     with tempfile.TemporaryDirectory() as folder:
         compiled.save(path := Path(folder, "compiled"))
         font = open_binary(Survey(path))
-    generated = {ord(c) for c, glyph in inked_glyphs(ufo).items() if is_generated(glyph)}
+    generated = set(map(ord, generated_glyphs(ufo)))
     font.generated = generated & font.drawn.keys()
     font.drawn = {code: name for code, name in font.drawn.items() if code not in generated}
     return font

@@ -18,6 +18,7 @@ from fontTools.pens.transformPen import TransformPen
 from fontTools.pens.ttGlyphPen import TTGlyphPen
 from fontTools.ttLib import TTFont
 
+from glyphforge.apps.fonts.files.metrics import glyph_top
 from glyphforge.apps.fonts.files.names import glyph_name
 from glyphforge.apps.fonts.tracing.outline import Outline
 
@@ -33,6 +34,7 @@ class Copied:
     font: TTFont
     name: str
     units_per_em: int
+    is_edited: bool = False
 
     @property
     def scale(self) -> float:
@@ -41,6 +43,16 @@ class Copied:
     @property
     def advance(self) -> int:
         return round(float(self.font["hmtx"][self.name][0]) * self.scale)
+
+    @property
+    def vertical_metrics(self) -> tuple[int, ...] | None:
+        """If edited: its vertical advance, and its origin by its top bearing and by any VORG."""
+        if not (self.is_edited and "vmtx" in self.font):
+            return None
+        height, bearing = self.font["vmtx"][self.name]
+        origin = bearing + glyph_top(self.font, self.name)
+        stated = self.font["VORG"][self.name] if "VORG" in self.font else origin
+        return tuple(round(value * self.scale) for value in (height, origin, stated))
 
     @property
     def truetype(self) -> Any:

@@ -56,6 +56,8 @@ class Memory:
     input_digest: str | None = None
     input_shapes: dict[str, str] | None = None
     """A binary font's record of the drawn glyphs that its input gave it."""
+    vertical_metrics: dict[str, str] = Factory(dict)
+    """By vertical advance and origin, the generated characters that were given them."""
     alternates: dict[str, str] = Factory(dict)
     """In a binary font, by character, the vertical forms that were made and have no code point."""
 

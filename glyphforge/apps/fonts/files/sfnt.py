@@ -23,12 +23,18 @@ _PICTURE_TABLES = ("EBLC", "CBLC", "bloc", "sbix", "COLR", "SVG ")
 
 
 def write_glyphs(
-    designer: DesignerFont, glyphs: Mapping[int, Outline | Copied], unmapped: Collection[int]
+    designer: DesignerFont,
+    glyphs: Mapping[int, Outline | Copied],
+    unmapped: Collection[int],
+    aliases: Mapping[int, int],
 ) -> None:
-    """Add or replace `glyphs`, and take the `unmapped` characters out of the font."""
+    """Add or replace `glyphs`, and take the `unmapped` characters out of the font.
+
+    Each of the `aliases` gets the glyph of another character.
+    """
     font, mapping = designer.tables, character_map(designer.tables)
     table, metrics = _writers(designer)
-    slots = _reusable_slots(font, mapping, table.component_names(), glyphs)
+    slots = _reusable_slots(font, mapping, table.component_names(), glyphs, designer.generated)
     # A redrawn glyph keeps its place, so that its kerning, features and composites follow it.
     uses = Counter(mapping.values())
     slots |= {
@@ -53,12 +59,12 @@ def write_glyphs(
             taken.add(name)
             order.append(name)
         advance = shape.advance if isinstance(shape, Copied) else metrics.advance
-        metrics.write(name, table.write(name, shape, advance), advance)
+        metrics.write(name, table.write(name, shape, advance), advance, shape)
         if isinstance(shape, Copied) and "glyf" in font and shape.truetype is not None:
             font["hmtx"][name] = shape.font["hmtx"][shape.name]
 
     font.setGlyphOrder(order)
-    set_character_map(font, mapping)
+    set_character_map(font, mapping | {code: mapping[own] for code, own in aliases.items()})
     declare_coverage(font)
     if "DSIG" in font:
         del font["DSIG"]  # It signs bytes that have changed.
@@ -112,15 +118,23 @@ def _has_ink(font: TTFont, name: str) -> bool:
 
 
 def _reusable_slots(
-    font: TTFont, mapping: Mapping[int, str], components: set[str], codes: Collection[int]
+    font: TTFont,
+    mapping: Mapping[int, str],
+    components: set[str],
+    codes: Collection[int],
+    generated: Collection[int],
 ) -> dict[int, str]:
-    """The glyphs that serve one character and nothing else, or are empty and named for it."""
+    """The glyphs that serve one character and nothing else, or are empty and named for it.
+
+    A `generated` glyph that is written again keeps any other code points that it was given.
+    """
     if any(tag in font for tag in _PICTURE_TABLES):
         return {}  # The old glyph's picture would show in place of the new outline.
     uses = Counter([*mapping.values(), *components, font.getGlyphName(0)])
     named = _unmapped_glyphs(font, mapping, codes).items()
     empty = {code: name for code, name in named if not (uses[name] or _has_ink(font, name))}
-    return empty | {code: name for code, name in mapping.items() if uses[name] == 1}
+    again = {c: mapping[c] for c in codes if c in generated and mapping[c] not in components}
+    return empty | again | {code: name for code, name in mapping.items() if uses[name] == 1}
 
 
 class _Metrics:
@@ -136,7 +150,9 @@ class _Metrics:
             origins = vertical_origins(font, models).values()
             self._origin = statistics.median_low(origins or [font["hhea"].ascent])
 
-    def write(self, name: str, bounds: Bounds, advance: int) -> None:
+    def write(
+        self, name: str, bounds: Bounds, advance: int, shape: Outline | Copied | None = None
+    ) -> None:
         font, (left, bottom, right, top) = self._font, bounds
         head, hhea = font["head"], font["hhea"]
         head.xMin, head.yMin, head.xMax, head.yMax = unionRect(
@@ -148,14 +164,16 @@ class _Metrics:
         hhea.minRightSideBearing = min(hhea.minRightSideBearing, advance - right)
         hhea.xMaxExtent = max(hhea.xMaxExtent, right)
         if "vmtx" in font:
-            vhea, above, depth = font["vhea"], self._origin - top, self._origin - bottom
-            font["vmtx"][name] = self._height, above
-            vhea.advanceHeightMax = max(vhea.advanceHeightMax, self._height)
+            own = shape.vertical_metrics if isinstance(shape, Copied) else None
+            height, origin, stated = own or (self._height, self._origin, self._origin)
+            vhea, above, depth = font["vhea"], origin - top, origin - bottom
+            font["vmtx"][name] = height, above
+            vhea.advanceHeightMax = max(vhea.advanceHeightMax, height)
             vhea.minTopSideBearing = min(vhea.minTopSideBearing, above)
-            vhea.minBottomSideBearing = min(vhea.minBottomSideBearing, self._height - depth)
+            vhea.minBottomSideBearing = min(vhea.minBottomSideBearing, height - depth)
             vhea.yMaxExtent = max(vhea.yMaxExtent, depth)
             if "VORG" in font:
-                font["VORG"][name] = self._origin
+                font["VORG"][name] = stated
         # Without hinting, a glyph's width in pixels is in proportion at every size.
         if "LTSH" in font:
             font["LTSH"].yPels[name] = 1

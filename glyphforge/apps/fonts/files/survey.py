@@ -23,12 +23,25 @@ from glyphforge.apps.fonts.files.provenance import (
     mark_generated,
     outline_hash,
     outline_hashes,
+    unmark,
 )
 from glyphforge.apps.fonts.files.ufo_features import with_includes
-from glyphforge.apps.fonts.files.ufo_files import SKIPPED_KEY, inked_glyphs, is_ufo, open_ufo
+from glyphforge.apps.fonts.files.ufo_files import (
+    SKIPPED_KEY,
+    generated_glyphs,
+    inked_glyphs,
+    is_ufo,
+    open_ufo,
+)
 from glyphforge.apps.fonts.files.ufo_merge import hand_made_characters
 from glyphforge.apps.fonts.files.ufo_vertical import glyphs_with_vertical_rules
 from glyphforge.apps.fonts.files.vertical_gsub import vertical_rules
+from glyphforge.apps.fonts.files.vertical_metrics import (
+    Metrics,
+    binary_metrics,
+    ufo_metrics,
+    with_edited_metrics,
+)
 from glyphforge.reading.fonts.font import Font
 from glyphforge.support.errors import GlyphforgeError
 
@@ -74,6 +87,10 @@ class Survey:
                 recorded = memory.generated.get(character)
                 if recorded and not is_generated(glyph) and recorded == outline_hash(glyph):
                     mark_generated(glyph, recorded)
+        if isinstance(self.font, ufoLib2.Font) and (generated := generated_glyphs(self.font)):
+            now = ufo_metrics(inked_glyphs(self.font))
+            for character in with_edited_metrics(now, generated, memory):
+                unmark(generated[character])
 
     def reopened(self) -> "Survey":
         """Another survey of the same font, for a build that would use this one up."""
@@ -104,14 +121,20 @@ class Survey:
     def generated(self) -> dict[str, str]:
         """The recorded hash of each glyph that was generated and not edited since."""
         if isinstance(self.font, ufoLib2.Font):
-            glyphs = inked_glyphs(self.font).items()
-            return {c: glyph.lib[GENERATED_KEY] for c, glyph in glyphs if is_generated(glyph)}
+            return {c: glyph.lib[GENERATED_KEY] for c, glyph in generated_glyphs(self.font).items()}
         recorded = self.memory.generated if self.memory else {}
-        return {
+        same = {
             c: shape
             for c, shape in recorded.items()
             if c in self.characters and shape in (UNKNOWN_SHAPE, self.shapes[c])
         }
+        edited = with_edited_metrics(self._vertical_metrics, same, self.memory) if same else ()
+        return {c: shape for c, shape in same.items() if c not in edited}
+
+    @cached_property
+    def _vertical_metrics(self) -> dict[str, Metrics]:
+        assert isinstance(self.font, Font)
+        return binary_metrics(self.font.shaper, self.tables(), self.characters)
 
     @property
     def is_completed(self) -> bool:
@@ -126,7 +149,9 @@ class Survey:
         if not self.memory:
             return set()
         if isinstance(self.font, ufoLib2.Font):
-            return hand_made_characters(self.font) & self.characters
+            marked = {c for c, glyph in inked_glyphs(self.font).items() if is_generated(glyph)}
+            second_code_points = marked - self.generated.keys()
+            return hand_made_characters(self.font) & self.characters | second_code_points
         given, generated = self.memory.input_shapes or {}, self.generated
         return {c for c, shape in self.shapes.items() if shape != given.get(c)} - generated.keys()
 

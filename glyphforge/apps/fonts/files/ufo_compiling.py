@@ -22,6 +22,7 @@ from glyphforge.apps.fonts.files.ufo_files import (
     SKIPPED_KEY,
     TTX_FOLDER,
     has_compiled_rules,
+    units_per_em,
 )
 from glyphforge.support.errors import GlyphforgeError, counted, some
 
@@ -99,6 +100,11 @@ def _compile_what_is_there(
     if not (absent := absent_glyphs(ufo.features.text, ufo.keys())):
         return _compile(ufo, cubic, features)
     ufo.layers = copy.deepcopy(ufo.layers)
+    if ".notdef" in absent:  # Every font has one, and it comes first.
+        absent.remove(".notdef")
+        ufo.newGlyph(".notdef").width = units_per_em(ufo)
+        if not absent:
+            return _compile(ufo, cubic, features)
     known = [name for name in ufo.glyphOrder if name in ufo]
     ufo.glyphOrder = [*known, *sorted(ufo.keys() - set(known)), *absent]
     for name in absent:

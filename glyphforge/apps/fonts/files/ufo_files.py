@@ -10,7 +10,7 @@ from fontTools.ttLib import TTFont
 from ufoLib2.objects import Glyph
 
 from glyphforge.apps.fonts.files.coverage import is_ideograph, is_invisible
-from glyphforge.apps.fonts.files.memory import INPUT_KEY
+from glyphforge.apps.fonts.files.memory import INPUT_KEY, read_memory
 from glyphforge.apps.fonts.files.names import FAMILY_NAME_IDS, glyph_name, postscript_name
 from glyphforge.apps.fonts.files.provenance import check_mark, is_generated, outline_hash
 from glyphforge.apps.fonts.tracing.outline import Outline, Spaced
@@ -89,6 +89,21 @@ def inked_glyphs(ufo: ufoLib2.Font) -> dict[str, Glyph]:
         for code in glyph.unicodes
         if has_ink(ufo, glyph) or is_invisible(code)
     }
+
+
+def generated_glyphs(ufo: ufoLib2.Font) -> dict[str, Glyph]:
+    """Each generated glyph by its own character. Any other code point on it is the designer's."""
+    glyphs = {c: glyph for c, glyph in inked_glyphs(ufo).items() if is_generated(glyph)}
+    memory = read_memory(ufo) if any(len(g.unicodes) > 1 for g in glyphs.values()) else None
+    recorded = memory.generated if memory else {}
+
+    def own(glyph: Glyph) -> str:
+        return max(
+            map(chr, glyph.unicodes),
+            key=lambda c: (c in recorded, glyph.name == glyph_name(c, ()), is_ideograph(ord(c))),
+        )
+
+    return {c: glyph for c, glyph in glyphs.items() if len(glyph.unicodes) == 1 or c == own(glyph)}
 
 
 def has_compiled_rules(ufo: ufoLib2.Font) -> bool:

@@ -14,6 +14,7 @@ from glyphforge.apps.fonts.files.provenance import is_generated, mark_generated
 from glyphforge.apps.fonts.files.ufo_files import (
     SKIPPED_KEY,
     UNMAPPED_KEY,
+    generated_glyphs,
     inked_glyphs,
     units_per_em,
 )
@@ -27,7 +28,7 @@ def add_to_ufo(
     skipped = set(ufo.lib.get(SKIPPED_KEY, ()))
     generated = {str(glyph.name) for glyph in ufo if is_generated(glyph)} - skipped
     drawn = {ord(c): str(g.name) for c, g in inked_glyphs(ufo).items() if not is_generated(g)}
-    slots: dict[int, str] = {}
+    own, slots = generated_glyphs(ufo), dict[int, str]()
     for glyph in sorted(ufo, key=lambda glyph: glyph.name in generated):
         if glyph.name in generated:
             glyph.unicodes = [code for code in glyph.unicodes if code not in drawn]
@@ -44,7 +45,7 @@ def add_to_ufo(
     height = usual((model.height for model in models), 0)
     origin = usual((model.verticalOrigin for model in models), None)
     for code, outline in sorted(added.items()):
-        glyph = _glyph_for(ufo, code, slots.get(code), shared)
+        glyph = _glyph_for(ufo, code, slots.get(code), shared, chr(code) in own)
         # Anchors, guidelines and notes are the designer's, and stay.
         glyph.clearContours()
         glyph.clearComponents()
@@ -84,10 +85,15 @@ def remove_glyph(ufo: ufoLib2.Font, name: str, in_use: set[str]) -> None:
         del ufo[name]
 
 
-def _glyph_for(ufo: ufoLib2.Font, code: int, slot: str | None, shared: set[str]) -> Glyph:
-    """The glyph to draw a character in: its placeholder, unless that serves others too."""
+def _glyph_for(
+    ufo: ufoLib2.Font, code: int, slot: str | None, shared: set[str], is_own: bool
+) -> Glyph:
+    """The glyph to draw a character in: its placeholder, unless that serves others too.
+
+    A glyph that was generated for it (`is_own`) keeps any other code points that it was given.
+    """
     if slot is not None:
-        if ufo[slot].unicodes == [code] and slot not in shared:
+        if (ufo[slot].unicodes == [code] or is_own) and slot not in shared:
             return ufo[slot]
         ufo[slot].unicodes.remove(code)
     # A glyph that `remove_glyph` unmapped comes back with its kerning.

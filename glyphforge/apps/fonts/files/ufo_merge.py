@@ -13,7 +13,13 @@ import ufoLib2
 from ufoLib2.objects import Glyph
 
 from glyphforge.apps.fonts.files.memory import INPUT_KEY
-from glyphforge.apps.fonts.files.provenance import GENERATED_KEY, digest, is_generated, points_hash
+from glyphforge.apps.fonts.files.provenance import (
+    GENERATED_KEY,
+    MARK_COLOUR,
+    digest,
+    is_generated,
+    points_hash,
+)
 from glyphforge.apps.fonts.files.ufo_features import FILTERS_KEY, WRITERS_KEY
 from glyphforge.apps.fonts.files.ufo_files import (
     SEQUENCES_KEY,
@@ -123,6 +129,8 @@ def save_changes(output: ufoLib2.Font, before: dict[str, tuple[object, ...]], co
 def _keep_annotations(old: Glyph, new: Glyph) -> None:
     new.anchors, new.guidelines = new.anchors or old.anchors, new.guidelines or old.guidelines
     new.note = new.note or old.note
+    if old.markColor not in (None, MARK_COLOUR) and new.markColor in (None, MARK_COLOUR):
+        new.markColor = old.markColor
 
 
 def _is_hand_made(glyph: Glyph, before: dict[str, dict[str, str]]) -> bool:
