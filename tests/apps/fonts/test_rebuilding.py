@@ -400,6 +400,13 @@ def test_the_first_format_rebuilds_with_its_edits(folder, suffix):
     assert result.proof_sheet.name == "Full.proof.html"
 
 
+def test_an_untouched_font_of_the_first_format_is_not_called_edited(folder):
+    to_first_format(folder, folder / "Full.ttf")
+    result = build(folder)
+    assert not [note for note in result.notes if "edit" in note or "anew" in note]
+    assert generated(result) == set(NEW) and list(folder.glob("Full.run/font/Full-*.ttf"))
+
+
 def test_without_its_run_the_first_format_is_never_generated_again(folder):
     to_first_format(folder, out := folder / "Full.ttf")
     shutil.rmtree(folder / "Full.run")

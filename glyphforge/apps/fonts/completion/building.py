@@ -279,10 +279,14 @@ class FontBuild:
         touched = self.earlier is not None and out.is_file() and not ledger.is_untouched(out)
         if touched and not build.updates_in_place():
             touched, copy = False, keep_copy(out, run).relative_to(run.parent)
-            notes.append(
-                f"{out.name} is built anew from the input, with the glyphs that you edited in it. "
-                f"Any other change that you made there, such as kerning, is in {copy.as_posix()}."
-            )
+            if self.edited or out.suffix.lower() in ledger.untouched:
+                edits = ", with the glyphs that you edited in it" if self.edited else ""
+                notes.append(
+                    f"{out.name} is built anew from the input{edits}. Any other change that you "
+                    f"made there, such as kerning, is in {copy.as_posix()}."
+                )
+            else:  # Nothing shows that it was changed, or that it was not.
+                log.info("A copy of the earlier %s is kept as %s.", out.name, copy.as_posix())
         log.info("Building %s.", out)
         self._record(decisions)  # First, so that a kill cannot leave the run behind the font.
         report = build.run()

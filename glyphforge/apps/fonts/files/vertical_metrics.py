@@ -1,8 +1,8 @@
 """Whether the designer changed a generated glyph's vertical metrics, which its hash leaves out."""
 
 import re
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from statistics import median_low, mode
 
 import uharfbuzz as hb
 from fontTools.ttLib import TTFont
@@ -13,6 +13,8 @@ from glyphforge.apps.fonts.files.memory import Memory
 
 Metrics = tuple[int, ...]
 """A glyph's vertical advance, then its origin in each way that the format states it."""
+# How far an origin may be off, in font units. A cubic curve's top is only estimated.
+_ROUNDING, _UNRECORDED = 1, 40
 
 
 def ufo_metrics(glyphs: Mapping[str, Glyph]) -> dict[str, Metrics]:
@@ -41,11 +43,15 @@ def recorded(metrics: Mapping[str, Metrics]) -> dict[str, str]:
     return {values: "".join(characters) for values, characters in groups.items()}
 
 
-def _differ(one: Metrics, other: Metrics | None) -> bool:
-    """An editor may round an origin the other way."""
-    if other is None or one[:1] != other[:1]:
-        return True
-    return any(abs(a - b) > 1 for a, b in zip(one, other, strict=False))
+def _differ(one: Metrics, other: Metrics, slack: int) -> bool:
+    return one[:1] != other[:1] or any(abs(a - b) > slack for a, b in zip(one, other, strict=False))
+
+
+def _usual(metrics: Iterable[Metrics]) -> list[Metrics]:
+    """The commonest advance with the median origin, as a build gives them, if there are any."""
+    if not (columns := list(zip(*metrics, strict=True))):
+        return []
+    return [(mode(columns[0]), *map(median_low, columns[1:]))]
 
 
 def with_edited_metrics(
@@ -55,20 +61,18 @@ def with_edited_metrics(
 
     An editor that sets all glyphs' metrics on saving has edited none of them.
     """
-    present = [c for c in generated if c in now]
-    drawn = Counter(m for c, m in now.items() if c not in generated and is_ideograph(ord(c)))
-    of_drawn = max(drawn, key=drawn.__getitem__, default=None)
+    present, slack = [c for c in generated if c in now], _ROUNDING
     if memory and memory.vertical_metrics:
-        groups = [
-            (tuple(map(int, re.findall(r"-?\d+", k))), v)
-            for k, v in memory.vertical_metrics.items()
-        ]
-        built = {c: values for values, characters in groups for c in characters}
-    else:  # Without a record, a build gave them all the same.
-        shared = [m for m, count in Counter(now[c] for c in present).most_common(1) if count > 1]
-        built = dict.fromkeys(present, shared[0]) if shared else {}
+        groups = memory.vertical_metrics.items()
+        read = [(tuple(map(int, re.findall(r"-?\d+", values))), each) for values, each in groups]
+        built = {c: [values] for values, characters in read for c in characters}
+    else:  # Without a record: a build gave them all the same.
+        now, slack = {c: (values[0], values[-1]) for c, values in now.items()}, _UNRECORDED
+        built = dict.fromkeys(present, _usual(now[c] for c in present) if len(present) > 2 else [])
+    drawn = _usual(m for c, m in now.items() if c not in generated and is_ideograph(ord(c)))
     return {
         c
         for c in present
-        if (c in built or of_drawn) and _differ(now[c], built.get(c)) and _differ(now[c], of_drawn)
+        if (unedited := built.get(c, []) + drawn)
+        and all(_differ(now[c], each, slack) for each in unedited)
     }
