@@ -140,7 +140,7 @@ def test_approved_glyphs_outlast_training_drawings_formats_and_the_loss_of_eithe
     assert outlines(folder / OUT, "回")["回"] != before["回"]
     result = build(folder, review=saved)
     assert (result.approved, result.rejected) == (["回", "国"], ["语"])
-    assert [verdict.character for verdict in result.generated][0] == "泳"
+    assert result.generated[0].character == "泳"
     assert outlines(folder / OUT, "回国") == expected
 
     cut("bundled:kai", HANZI + "口").save(folder / GIVEN)
@@ -204,6 +204,19 @@ def test_a_damaged_or_foreign_review_changes_nothing(folder):
     assert not list(folder.glob("Another*"))
 
 
+def test_a_list_that_is_not_understood_undoes_nothing(folder, caplog):
+    file = folder / "list.txt"
+    file.write_text("56DE, 56fd\ncid01234 2024", encoding="utf-8")
+    assert build(folder, reject=file).rejected == ["回", "国"]
+    assert "name no character that is generated: cid01234 2024" in caplog.text
+    before = (folder / OUT).read_bytes()
+    for text in ("yong-han", "U+0041", ","):
+        file.write_text(text, encoding="utf-8")
+        with pytest.raises(GlyphforgeError, match="so nothing was changed"):
+            build(folder, reject=file)
+    assert (folder / OUT).read_bytes() == before
+
+
 def test_complete_speaks_to_a_designer(folder, cli, caplog, monkeypatch):
     def noisy(*arguments):
         logging.getLogger("fontTools.ttLib").warning("extra bytes in post.stringData")
@@ -234,6 +247,10 @@ def cells(browser, kind=""):
     return browser.execute_script(code)
 
 
+def marked(browser):
+    return tuple("".join(sorted(cells(browser, kind))) for kind in (".approved", ".rejected"))
+
+
 def find(browser, query):
     press(browser, "/", query, Keys.ENTER)
     return cells(browser)
@@ -251,7 +268,7 @@ def test_mark_save_rebuild_and_reopen_in_a_browser(folder, browser, cli):
         press(browser, keys, Keys.ESCAPE)
 
     open_sheet(browser, sheet)
-    assert (sorted(cells(browser, ".approved")), cells(browser, ".rejected")) == (["回", "国"], "语")
+    assert marked(browser) == ("回国", "语")
     assert "3" in one(browser, "#save").text
 
     def save_and_rebuild():
@@ -264,9 +281,13 @@ def test_mark_save_rebuild_and_reopen_in_a_browser(folder, browser, cli):
         open_sheet(browser, sheet)
 
     save_and_rebuild()
-    assert outlines(folder / OUT, "回国泳") == {"回": before["回"], "国": picked, "泳": before["泳"]}
+    assert outlines(folder / OUT, "回国泳") == {
+        "回": before["回"],
+        "国": picked,
+        "泳": before["泳"],
+    }
     assert Font(folder / OUT).lacks("语")
-    assert (sorted(cells(browser, ".approved")), cells(browser, ".rejected")) == (["回", "国"], "语")
+    assert marked(browser) == ("回国", "语")
     assert not re.search(r"\d", one(browser, "#save").text)
 
     for query, key in (("国", "u"), ("语", "a")):
@@ -274,7 +295,7 @@ def test_mark_save_rebuild_and_reopen_in_a_browser(folder, browser, cli):
         press(browser, key, Keys.ESCAPE)
     save_and_rebuild()
     assert outlines(folder / OUT, NEW) == before
-    assert (sorted(cells(browser, ".approved")), cells(browser, ".rejected")) == (["回", "语"], "")
+    assert marked(browser) == ("回语", "")
     assert browser.get_log("browser") == []
 
 

@@ -7,7 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from glyphforge.apps.fonts.files.coverage import is_ideograph
-from glyphforge.support.errors import GlyphforgeError
+from glyphforge.support.console import log
+from glyphforge.support.errors import GlyphforgeError, some
 from glyphforge.support.textfiles import WrongEncoding, read_text
 from glyphforge.text import charsets
 from glyphforge.text.items import split_items
@@ -16,6 +17,7 @@ from glyphforge.text.punctuation import MARKS
 REGIONS = {"gb2312-1": "gb2312", "big5-1": "big5"}
 """A region is known by its common charset. This gives its whole encoding."""
 _CODE_POINT = re.compile(r"(?i)(?:U\+|\buni|\bu|\\u|0x)([0-9a-f]{4,6})(?![0-9a-f])", re.ASCII)
+_BARE_CODE_POINT = re.compile(r"(?i)\b[0-9a-f]{4,6}\b", re.ASCII)
 _TYPED_CODE_POINT = re.compile(r"(?i)U\+([0-9a-f]{4,6})(?![0-9a-f])", re.ASCII)
 _SEPARATED = re.compile(r"\w([，、；])\w(\1\w)*")
 """A list such as 永、和、国, whose commas are not on it."""
@@ -63,11 +65,32 @@ def _with_code_points(text: str, where: str | Path, spelling: re.Pattern[str]) -
 
 
 def rejected_characters(file: str | Path, encoding: str | None) -> set[str]:
-    """A reject list, of characters or of code points such as U+6C38."""
+    """A reject list, of characters or of code points such as U+6C38 or 6C38."""
+
+    def can_be_rejected(character: str) -> bool:
+        return is_full_width(character) or character in MARKS
+
+    def bare(match: re.Match[str]) -> str:
+        code = int(match[0], 16)
+        is_assigned = code <= 0x10FFFF and unicodedata.category(chr(code)) != "Cn"
+        return chr(code) if is_assigned and can_be_rejected(chr(code)) else match[0]
+
     text = _with_code_points(_list_text(file, encoding), file, _CODE_POINT)
+    text = _BARE_CODE_POINT.sub(bare, text)
     lines = ("".join(line.split()) for line in text.splitlines())
     listed = "".join(line[::2] if _SEPARATED.fullmatch(line) else line for line in lines)
-    return {c for c in listed if is_full_width(c) or c in MARKS}
+    rejected = set(filter(can_be_rejected, listed))
+    rest = "".join(" " if can_be_rejected(c) else c for c in text)
+    unknown = list(dict.fromkeys(re.findall(r"[^\s,;]+", rest)))
+    if text.strip() and not rejected:
+        raise GlyphforgeError(
+            f"{file} names no character that is generated, so nothing was changed. It has "
+            f"{some(unknown or text.split())}. Write characters, or code points such as U+6C38. "
+            "To bring every rejected glyph back, give an empty file."
+        )
+    if unknown := [entry for entry in unknown if any(map(str.isalnum, entry))]:
+        log.warning("In %s, these name no character that is generated: %s", file, some(unknown))
+    return rejected
 
 
 def _list_text(file: str | Path, encoding: str | None) -> str:
