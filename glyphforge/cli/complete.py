@@ -98,9 +98,8 @@ def complete(
         log.warning("%s", note)
     for change in result.changes:
         log.info("%s", change)
-    if origins := result.origins.values():
-        whole = sum(origin.share == 1 for origin in origins) / len(origins)
-        log.info("%s of the glyphs built from parts are wholly from yours.", f"{whole:.0%}")
+    if whole := sum(origin.share == 1 for origin in result.origins.values()):
+        log.info("Built wholly from your parts: %s.", counted(whole, "glyph"))
     log.info(
         "Wrote %s with %s%s. Check them in %s",
         result.font,

@@ -29,7 +29,7 @@ from glyphforge.apps.fonts.tracing.outline import Outline
 from glyphforge.model.local_files import digest_of
 from glyphforge.reading.fonts.font import Font
 from glyphforge.support.console import by_reason, log, warn_skipped
-from glyphforge.support.errors import GlyphforgeError, some
+from glyphforge.support.errors import GlyphforgeError, counted, some
 from glyphforge.text.punctuation import MARKS
 
 _STAND_IN = Outline(((((100, 0),), ((100, 100),), ((0, 0),)),))
@@ -214,16 +214,19 @@ class FontBuild:
 
     def _report_coverage(self, to_make: Sequence[str]) -> None:
         characters = {*self.decisions.characters, *self.wanted}
-        counts = (characters, characters & self.drawn, characters & self.left_out, self.missed)
-        log.info(
-            "Of %s characters, %s are drawn, %s rejected and %s cannot be generated.%s",
-            *(f"{len(each):,}" for each in counts),
-            f" Generating {len(to_make):,} from {self.sources.main}." if to_make else "",
-        )
+        kinds = {
+            "drawn": characters & self.drawn,
+            "approved": self.approved,
+            "rejected": characters & self.left_out,
+            "not possible": self.missed,
+            "to generate": to_make,
+        }
+        counts = ", ".join(f"{len(each):,} {kind}" for kind, each in kinds.items() if each)
+        log.info("%s: %s.", counted(len(characters), "character"), counts or "all generated before")
         found = {c: self.sources.find(c) for c in to_make}
         for font in self.sources.relatives:
             if borrowed := [c for c, at in found.items() if at and at[0] is font]:
-                log.info("It lacks %s, which come from %s.", some(borrowed), font)
+                log.info("The source font lacks %s, so %s supplies them.", some(borrowed), font)
         self.extension.warn_of_chinese_forms(to_make)
         if self.run.is_due:
             warn_skipped("Cannot be generated", self.missed)

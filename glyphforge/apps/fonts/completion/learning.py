@@ -175,6 +175,7 @@ class FontRun:
             settings = self._saved_settings(source)
             if not self.has_model:
                 log.info("The training in %s is unfinished, so it continues.", folder.path)
+        log.info("Learning your style, with %s as the source font.", source)
         with quiet_training():
             run(
                 options.recipe or recipe,

@@ -14,6 +14,7 @@ from glyphforge.apps.fonts.proof.contents import Offer
 from glyphforge.apps.fonts.proof.ranking import Proof, Verdict
 from glyphforge.apps.fonts.proof.review import Approved
 from glyphforge.reading.fonts.font import Font
+from glyphforge.text.punctuation import MARKS
 
 
 @frozen
@@ -54,7 +55,7 @@ def proofread(
                     offers[character] = [each for each in offers[character] if each != offer]
         offers |= {character: store.offers(character, None) for character in rejected}
         proof = store.proofread(font, shapes, origins, approved)
-    elif shapes:
+    elif shapes.keys() - MARKS:
         proof.notes.append("The glyphs are not ranked, since that needs the run that made them.")
     verdicts = sorted(proof.verdicts, key=lambda verdict: verdict.character in approved)
     return Proofed(evolve(proof, verdicts=verdicts), origins, offers)
