@@ -25,7 +25,7 @@ def test_a_misreading_counts_only_where_the_source_reads_correctly(monkeypatch):
     answers = iter([["水", "禾", *TEXT[2:]], ["永", "禾"]])
     monkeypatch.setattr(ranking, "read_hanzi", lambda inks: next(answers))
     strokes = dict(zip(TEXT, measure_strokes(sources, built), strict=True))
-    proof = ranked(TEXT, strokes, readings(TEXT, sources, built), {})
+    proof = ranked(TEXT, strokes, {}, readings(TEXT, sources, built), {})
     flagged = {verdict.character: verdict.reasons for verdict in proof.verdicts[:2]}
     assert flagged == {"永": ("misread as 水",), "在": ("lost stroke",)}
     assert not any(verdict.reasons for verdict in proof.verdicts[2:])

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 
 from attrs import Factory, define, evolve
 
+from glyphforge.apps.fonts.completion.choosing import is_full_width
 from glyphforge.apps.fonts.completion.composing import PartsBuilder, drawings_digest
 from glyphforge.apps.fonts.completion.drawings import Drawings
 from glyphforge.apps.fonts.completion.inking import GlyphTracer
@@ -17,6 +18,7 @@ from glyphforge.apps.fonts.completion.rendering import drawn, frame_box, in_fram
 from glyphforge.apps.fonts.completion.sources import Sources
 from glyphforge.apps.fonts.parts.composer import Candidate, Origin
 from glyphforge.apps.fonts.proof.contents import Offer
+from glyphforge.apps.fonts.proof.looks import known_details, measure_looks
 from glyphforge.apps.fonts.proof.paths import path_of
 from glyphforge.apps.fonts.proof.ranking import Proof, ranked, readings
 from glyphforge.apps.fonts.tracing.outline import Outline
@@ -51,6 +53,7 @@ class _Record:
     glyph_of: dict[str, str] = Factory(dict)
     """By `_shape_key`, since one glyph has another hash in each format."""
     strokes: dict[str, list[float]] = Factory(dict)
+    looks: dict[str, list[float]] = Factory(dict)
     readings: dict[str, str] = Factory(dict)
     composed: dict[str, _Composed] = Factory(dict)
 
@@ -200,6 +203,13 @@ class GlyphStore:
                 [self._layouts[c] for c in new], drawn(font, new, COMPARED_SIZE)
             )
             record.strokes |= zip((glyphs[c] for c in new), measures.tolist(), strict=True)
+        if new := [c for c in judged if glyphs[c] not in record.looks]:
+            own = [
+                c for c in self.learned.letters if is_full_width(c) and not self.learned.lacks(c)
+            ]
+            known = known_details(partial(drawn, self.learned), own)
+            rows = measure_looks(partial(drawn, font), new, known)
+            record.looks |= zip((glyphs[c] for c in new), rows, strict=True)
         notes = []
         try:
             if new := [c for c in judged if glyphs[c] not in record.readings]:
@@ -211,8 +221,9 @@ class GlyphStore:
         except NotJudged as reason:
             notes.append(f"Glyphs that read as another character were not looked for: {reason}.")
         strokes = {c: record.strokes[g] for c, g in glyphs.items() if g in record.strokes}
+        looks = {c: record.looks[g] for c, g in glyphs.items() if g in record.looks}
         read = {c: record.readings[g] for c, g in glyphs.items() if g in record.readings}
-        return evolve(ranked(list(glyphs), strokes, read, origins), notes=notes)
+        return evolve(ranked(list(glyphs), strokes, looks, read, origins), notes=notes)
 
 
 def _in_turn(characters: Sequence[str]) -> Iterator[Sequence[str]]:

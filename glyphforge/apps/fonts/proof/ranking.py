@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 from attrs import Factory, frozen
 
 from glyphforge.apps.fonts.parts.composer import Origin
@@ -12,8 +13,11 @@ from glyphforge.evaluation.strokes.faults import findings
 from glyphforge.support.console import tracked
 from glyphforge.support.errors import some
 
-SUSPECT = 2.0
-"""The score from which a glyph's reason is worth showing."""
+_SUSPECT = 2.0  # the score from which a reason is worth showing
+# A part keeps the designer's proportions, so its strokes lie further from the model's layout.
+_SUSPECT_IN_PARTS = 3.0
+_LOOK_WEIGHTS = np.array([0.5, 0.2, 0.3])  # of the columns of `measure_looks`
+_STROKE_WEIGHT, _SURE_FAULT = 1.5, 4.0
 _READ_AT_ONCE = 64
 _UNJUDGED = ""
 
@@ -63,25 +67,41 @@ def readings(characters: Sequence[str], sources: Ink, built: Ink) -> dict[str, s
     return dict(zip(characters, read, strict=True))
 
 
+def _standard_scores(looks: Mapping[str, Sequence[float]]) -> dict[str, float]:
+    """How each glyph looks, in standard deviations from the font's mean."""
+    if not looks:
+        return {}
+    rows = np.array(list(looks.values()))
+    scores = (rows - rows.mean(0)) / np.maximum(rows.std(0), 1e-9) @ _LOOK_WEIGHTS
+    return dict(zip(looks, scores.tolist(), strict=True))
+
+
 def ranked(
     characters: Sequence[str],
     strokes: Mapping[str, Sequence[float]],
+    looks: Mapping[str, Sequence[float]],
     read: Mapping[str, str],
     origins: Mapping[str, Origin],
 ) -> Proof:
-    """Worst first, by the rows of `measure_strokes` and the `readings` of those that have them."""
+    """Worst first, by the rows of `measure_strokes` and `measure_looks`, and by the `readings`."""
     found = dict(zip(strokes, findings(list(strokes.values())), strict=True))
-    verdicts = []
-    for character in characters:
-        score = found[character].score if character in found else 0.0
-        reasons: list[str] = [found[character].reason] if score >= SUSPECT else []
+    unlikeness = _standard_scores(looks)
+
+    def verdict(character: str) -> Verdict:
+        origin, score = origins.get(character, Origin()), unlikeness.get(character, 0.0)
+        sure, likely = reasons_of(origin), ["details"] if score >= _SUSPECT else []
         if read.get(character, _UNJUDGED) not in (_UNJUDGED, _unified(character)):
-            score = max(score, 0) + SUSPECT
-            reasons.append(f"misread as {read[character]}")
-        verdicts.append(Verdict(character, score, tuple(reasons)))
+            sure.append(f"misread as {read[character]}")
+        if finding := found.get(character):
+            excess = finding.score - (_SUSPECT_IN_PARTS if origin.parts else _SUSPECT)
+            score += _STROKE_WEIGHT * max(excess + 1, 0)
+            likely += [finding.reason] if excess >= 0 else []
+        score = max(score, 0) + _SURE_FAULT if sure else score
+        return Verdict(character, score, tuple(dict.fromkeys(sure + likely)))
+
     remarks = []
     if unjudged := [character for character, reading in read.items() if reading == _UNJUDGED]:
         remarks.append(
             f"These are too rare to check whether they read as another character: {some(unjudged)}"
         )
-    return Proof(sorted(verdicts, key=lambda verdict: -verdict.score), [], remarks)
+    return Proof(sorted(map(verdict, characters), key=lambda each: -each.score), [], remarks)

@@ -91,7 +91,6 @@ const WORDS = {
   collision: ["parts collide", "部件相撞"],
   weight: ["weight", "粗细不一"],
   details: ["details unlike yours", "细节与原字不符"],
-  proportions: ["doubtful proportions", "结构存疑"],
   misread: ["misread as {0}", "易误认作“{0}”"],
   "misread as nothing": ["unreadable", "无法辨认"],
 
