@@ -46,7 +46,9 @@ def _characters(
         return [*(each.character for each in hanzi), *quotes, *_BESIDE_HANZI]
     if count is not None:
         raise GlyphforgeError("Give --count or --text-file, not both.")
-    return asked_characters(charset, text_file, encoding)
+    if charset is not None:
+        log.warning("The sheets ask for the characters of %s, so --charset is not used.", text_file)
+    return asked_characters(None, text_file, encoding)
 
 
 def _box(cell: int) -> tuple[float, float, float, float]:

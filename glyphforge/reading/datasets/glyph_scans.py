@@ -1,7 +1,8 @@
 """A folder of scanned characters, opened to make a font of."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -11,6 +12,14 @@ from glyphforge.reading.datasets.image_folder import FolderImages
 from glyphforge.reading.scans.boxes import edges_of, shortest_box_line, without_box
 from glyphforge.reading.scans.framing import frame_glyphs, frame_whole
 from glyphforge.text.charsets import is_hanzi
+
+_LOOKED_AT = 24
+_LEAST_FILL = 0.3  # Smaller writing would lose its detail if the whole image were scaled down.
+
+
+def _fill(inks: Iterable[Ink]) -> float:
+    """The largest share of an image's side that its writing spans."""
+    return max(float(np.mean(ink.any(axis=axis))) for ink in inks for axis in (0, 1))
 
 
 class GlyphScans(FolderImages):
@@ -37,7 +46,8 @@ class GlyphScans(FolderImages):
                 ink = np.frombuffer(zlib.decompress(packed), np.uint8).reshape(shape)
                 yield without_box(ink, edges, shortest)
 
-        if len({shape for _, shape, _ in scans}) == 1:
+        shapes = {shape for _, shape, _ in scans}
+        if len(shapes) == 1 and _fill(islice(inks(), _LOOKED_AT)) > _LEAST_FILL:
             return labels.with_inks(frame_whole(ink, frame.size) for ink in inks())
         marks = {row for row, text in enumerate(labels.texts) if not is_hanzi(text or "")}
         return labels.with_inks(frame_glyphs(inks(), frame.size, marks))

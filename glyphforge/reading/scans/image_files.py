@@ -94,7 +94,8 @@ def capture_time(path: Path) -> float | None:
     with suppress(UnreadableImage), _decoding(path):
         if path.suffix.lower() == PDF_SUFFIX:
             with _open_pdf(path) as document:
-                stamp = document.get_metadata_value("CreationDate").removeprefix("D:")
+                dates = document.get_metadata_dict()
+            stamp = (dates["ModDate"] or dates["CreationDate"]).removeprefix("D:")
             moment, fraction, zone = stamp[:14], "", stamp[14:]
         else:
             with _open(path) as image:

@@ -10,6 +10,7 @@ from glyphforge.core.frames import Frame, Ink
 from glyphforge.core.images import Images
 from glyphforge.reading.datasets.glyph_scans import GlyphScans
 from glyphforge.reading.datasets.image_folder import FolderImages
+from glyphforge.reading.datasets.stored_images import BLANK
 from glyphforge.reading.labels.folder import Entry, Folder, scan_folder
 from glyphforge.support.console import log, warn_skipped
 from glyphforge.support.errors import GlyphforgeError, counted, some
@@ -32,7 +33,9 @@ class Paper:
 
 
 def first_scans(images: Images) -> dict[str, Ink]:
-    return {text: images.inks[rows[0]] for text, rows in images.rows_by_text().items()}
+    """Without those that showed nothing but their box."""
+    firsts = {text: images.inks[rows[0]] for text, rows in images.rows_by_text().items()}
+    return {text: ink for text, ink in firsts.items() if ink.any()}
 
 
 def _labelled(folder: Folder, sheets: Sheets | None = None) -> list[Entry]:
@@ -73,9 +76,8 @@ def _single_scans(path: Path, encoding: str | None) -> Paper:
         log.warning("Scans left out: %d that have no label.", unlabelled)
     if repeated := [text for text, each in rows.items() if len(each) > 1]:
         log.warning("Of several scans of one character the first is used: %s", some(repeated))
-    blank = {c: "it is blank" for c, ink in first_scans(images).items() if not ink.any()}
-    scans = {c: ink for c, ink in first_scans(images).items() if c not in blank}
-    return Paper(Sheets(), scans, images.skipped | blank)
+    scans = first_scans(images)
+    return Paper(Sheets(), scans, images.skipped | {c: BLANK for c in rows if c not in scans})
 
 
 def read_paper(path: Path, encoding: str | None) -> Paper:

@@ -30,6 +30,8 @@ from glyphforge.text.charsets import is_hanzi
 
 # The longer side of a usual hanzi, of a large one, and of the largest.
 _USUAL, _LARGE, _LARGEST = 0.88 * EM, 0.99 * EM, 1.04 * EM
+# How far hanzi usually are from their common middle.
+_PLACED_WITH_CARE, _CROPPED_ANYHOW = 0.035 * EM, 0.16 * EM
 _SPACE = Spaced(advance=320)
 _SCALE_STEP = math.log(1.02)
 _SAMPLE = 25
@@ -84,6 +86,11 @@ def _are_centred(glyphs: Mapping[str, Written]) -> bool:
     return all(max(map(abs, each.bounds.middle)) < 0.02 * each.square for each in glyphs.values())
 
 
+def _scatter(hanzi: Mapping[str, Written]) -> float:
+    middles = np.array([each.bounds.middle for each in hanzi.values()] or [(0, 0)])
+    return float(np.median(np.hypot(*(middles - np.median(middles, axis=0)).T)))
+
+
 def _set(squares: Mapping[str, Ink], learned: Font | None, from_sheets: bool) -> dict[str, Spaced]:
     glyphs = {c: Written.within(square) for c, square in squares.items()}
     letters = {c: each for c, each in glyphs.items() if is_wide(c) and c.isalpha()}
@@ -99,7 +106,8 @@ def _set(squares: Mapping[str, Ink], learned: Font | None, from_sheets: bool) ->
     outlines = {c: outline for c, outline in outlines.items() if outline.contours}
 
     others = {c: each for c, each in glyphs.items() if c not in hanzi}
-    has_places = from_sheets or not _are_centred(others)
+    scatter = _scatter(hanzi) * fit.scale
+    has_places = from_sheets or (scatter < _CROPPED_ANYHOW and not _are_centred(others))
     fonts = label_fonts(hanzi)
     printed: dict[str, Bounds] = {
         c: bounds_in(font, c) for font in reversed(fonts) for c in others if not font.lacks(c)
@@ -109,7 +117,7 @@ def _set(squares: Mapping[str, Ink], learned: Font | None, from_sheets: bool) ->
     done = set_latin(latin, printed, guide if has_places else None)
     for character in outlines.keys() - done.keys():
         outline = outlines[character]
-        if from_sheets and character in hanzi:  # Nobody hits the middle of every box.
+        if character in hanzi and (from_sheets or scatter > _PLACED_WITH_CARE):
             done[character] = _centred_on(outline, *MIDDLE)
         elif not has_places and character in printed:
             done[character] = _centred_on(outline, *printed[character].middle)

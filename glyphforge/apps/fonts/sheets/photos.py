@@ -164,15 +164,20 @@ def _shows_sheet(result: Shot | str) -> bool:
     return isinstance(result, Shot) or not result.startswith((NO_SHEET, _UNREADABLE))
 
 
+def _pictures(files: Sequence[Path]) -> list[Entry]:
+    return [Entry(file, None, page=page) for file in files for page in page_numbers(file)]
+
+
 def _results(
     files: Sequence[Path], is_likely: bool, patience: int | None
 ) -> Iterator[tuple[Entry, Shot | str]]:
     """Nothing, if none of `patience` pictures from all through the files shows a sheet."""
-    if patience and len(files) > patience:
-        sample = _results(files[:: len(files) // patience + 1], False, patience)
-        if not any(_shows_sheet(result) for _, result in sample):
+    if patience:
+        sample = _pictures(files[:: len(files) // patience + 1])[:patience]
+        looks = [(entry, False) for entry in sample] + [(entry, is_likely) for entry in sample[:2]]
+        if not any(_shows_sheet(result) for look in looks for result in _read_once(*look)):
             return
-    entries = [Entry(file, None, page=page) for file in files for page in page_numbers(file)]
+    entries = _pictures(files)
     for entry in tracked("Reading pages", entries) if entries else ():
         yield from ((entry, result) for result in _read_once(entry, is_likely))
 

@@ -51,6 +51,18 @@ def test_scans_set_as_text(tmp_path, options):
     assert bounds["。"].middle == pytest.approx((190, 80), abs=50)
 
 
+def test_scans_that_were_cropped_anyhow_are_put_in_line(tmp_path):
+    random = np.random.default_rng(0)
+    for file in write_scans(tmp_path).iterdir():
+        loose = Image.new("L", (200, 200), 255)
+        loose.paste(Image.open(file), tuple(random.integers(0, 72, 2).tolist()))
+        loose.save(file)
+    bounds = {c: bounds_of(each) for c, each in outlines_from_paper(tmp_path, None, None).items()}
+    assert all(bounds[c].middle == pytest.approx((500, 380), abs=1) for c in HANZI)
+    assert bounds["。"].middle == pytest.approx((190, 80), abs=50)
+    assert abs(bounds["."].bottom) < 5
+
+
 def test_a_stroke_that_crosses_its_box_is_kept(tmp_path):
     file = write_scans(tmp_path, HANZI, box=8) / f"U+{ord('一'):04X}.png"
     picture = Image.open(file)

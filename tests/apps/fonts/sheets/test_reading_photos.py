@@ -95,6 +95,16 @@ def test_a_folder_as_it_comes(cli, sheet, photo, tmp_path):
     assert "IMG_10.jpg" in cli("inspect", folder, "--sheet", tmp_path / "again.png")[1]
 
 
+def test_a_box_under_a_finger_is_named_and_gives_no_glyph(sheet, tmp_path):
+    page = sheet.page.copy()
+    page.paste((190, 140, 120), (0, 600, 260, 720))  # between two marks
+    pages = [Image.new("L", (400, 400), 255), page.convert("L").reduce(2)]
+    pages[0].save(tmp_path / "scans.tif", save_all=True, append_images=pages[1:])
+    sheets = read_sheets(tmp_path / "scans.tif")
+    assert sheets.glyphs.keys() == sheet.truth.keys() - {TEXT[0]}
+    assert "covered or cut off in scans.tif#2" in sheets.skipped[TEXT[0]]
+
+
 def test_later_means_capture_time_then_file_time_then_name(tmp_path):
     def picture(name, saved, taken=None):
         exif = Image.Exif()
