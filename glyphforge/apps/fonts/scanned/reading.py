@@ -1,6 +1,7 @@
 """What a folder of pictures holds: photos of sheets, scans of single characters, or both."""
 
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from attrs import frozen
@@ -12,7 +13,7 @@ from glyphforge.reading.datasets.glyph_scans import GlyphScans
 from glyphforge.reading.datasets.image_folder import FolderImages
 from glyphforge.reading.datasets.stored_images import BLANK
 from glyphforge.reading.labels.folder import Entry, Folder, scan_folder
-from glyphforge.support.console import log, warn_skipped
+from glyphforge.support.console import by_reason, log, warn_skipped
 from glyphforge.support.errors import GlyphforgeError, counted, some
 
 SCAN_SIZE = 320
@@ -64,9 +65,10 @@ def look_through(path: Path, encoding: str | None, patience: int | None = None) 
 
 
 def _single_scans(path: Path, encoding: str | None) -> Paper:
-    images = GlyphScans(path, encoding).load(Frame("character", SCAN_SIZE))
+    folder = GlyphScans(path, encoding)
+    images = folder.load(Frame("character", SCAN_SIZE))
     rows = images.rows_by_text()
-    if not rows:
+    if not any(entry.text for entry in folder.entries):
         warn_skipped("Left out", images.skipped)
         raise GlyphforgeError(
             f"{path} has no image that is labelled with a character, and {NO_SHEET}. "
@@ -83,12 +85,10 @@ def _single_scans(path: Path, encoding: str | None) -> Paper:
 def read_paper(path: Path, encoding: str | None) -> Paper:
     """Says what it read, and what it leaves out."""
     paper = look_through(path, encoding) or _single_scans(path, encoding)
-    warn_skipped("Left out", paper.skipped)
     if not paper.characters:
-        raise GlyphforgeError(
-            f"No glyph could be read from {path}. Photograph each filled-in page, sharp and "
-            "with its four corner codes in view."
-        )
+        reasons = (f" {some(names, 5)}: {why}." for why, names in by_reason(paper.skipped).items())
+        raise GlyphforgeError(f"No glyph could be read from {path}.{''.join(islice(reasons, 3))}")
+    warn_skipped("Left out", paper.skipped)
     if pages := paper.sheets.pages:
         log.info(
             "Read %s from %s (%s).%s",

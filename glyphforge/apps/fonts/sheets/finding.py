@@ -14,7 +14,6 @@ from glyphforge.apps.fonts.sheets.layout import Page, Points
 
 # The longer side that a photo is scaled to, and the radius of its sharpening, in the order tried.
 _VIEWS = ((2000, 0), (2600, 2.5), (1400, 1.5), (3400, 4), (2000, 3))
-_QR_CODES = zxingcpp.BarcodeFormats(zxingcpp.QRCode)
 _CLOSE_UP = 6  # pixels a millimetre
 _AROUND_CODE = 14.0
 
@@ -49,7 +48,8 @@ class Sighting:
 
 
 def _codes_in(picture: Image.Image) -> Iterator[tuple[Code, Points]]:
-    for found in zxingcpp.read_barcodes(picture, _QR_CODES, try_invert=False):
+    formats = zxingcpp.BarcodeFormats(zxingcpp.QRCode)
+    for found in zxingcpp.read_barcodes(picture, formats, try_invert=False):
         if code := parse_code(found.text):
             at = found.position
             corners = (at.top_left, at.top_right, at.bottom_right, at.bottom_left)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
+from glyphforge import GlyphforgeError
 from glyphforge.apps.fonts.completion.drawings import open_drawings
 from glyphforge.apps.fonts.files.build import build_font
 from glyphforge.apps.fonts.files.ufo_files import NEW_FONT_EM
@@ -61,6 +62,16 @@ def test_scans_that_were_cropped_anyhow_are_put_in_line(tmp_path):
     assert all(bounds[c].middle == pytest.approx((500, 380), abs=1) for c in HANZI)
     assert bounds["。"].middle == pytest.approx((190, 80), abs=50)
     assert abs(bounds["."].bottom) < 5
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("永.png", "永.png: it is blank"), ("IMG_1.png", "no sheet's corner codes")],
+)
+def test_a_folder_without_glyphs_says_why(tmp_path, name, message):
+    Image.new("L", (64, 64), 255).save(tmp_path / name)
+    with pytest.raises(GlyphforgeError, match=message):
+        outlines_from_paper(tmp_path, None, None)
 
 
 def test_a_stroke_that_crosses_its_box_is_kept(tmp_path):
