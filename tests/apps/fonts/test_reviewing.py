@@ -189,6 +189,15 @@ def test_an_approved_glyph_follows_the_em_and_yields_to_a_drawn_one(folder):
     assert outlines(result.font, "回") == outlines(folder / GIVEN, "回")
 
 
+def test_an_approved_punctuation_mark_keeps_its_shape_and_width(folder):
+    build(folder, text="，")
+    before = Survey(folder / OUT).generated["，"]
+    build(folder, review=review(folder, {"，": 0}))
+    (folder / OUT).unlink()
+    assert build(folder).approved == ["，"]
+    assert Survey(folder / OUT).generated["，"] == before
+
+
 def test_a_damaged_or_foreign_review_changes_nothing(folder):
     file, before = review(folder, {"回": 0}), (folder / OUT).read_bytes()
     whole = file.read_bytes()

@@ -6,10 +6,18 @@ function sourceFigure(source) {
   return make("figure", { className: "source" }, framed(source.box, inked(source.path)), make("figcaption", {}, say("source")));
 }
 
-function candidateCard(candidate, at, glyph) {
+const showLarge = (...ink) => $("large").replaceChildren(framed(data.box, guides(), ...ink));
+const inkOf = ({ path }) => settings.outline ? outlined(path) : [inked(path)];
+
+/** Pointing at it shows it large, in the place of the one that is `shown`. */
+function candidateCard(candidate, at, shown) {
   const kind = "shape" in candidate ? "inFont" : candidate.parts.length ? "fromParts" : "fromModel";
   const caption = make("small", {}, `${at + 1} · ${say(kind)}`);
-  return make("button", { ariaPressed: at === pickOf(glyph), onclick: () => pick(at) }, framed(data.box, inked(candidate.path)), caption);
+  const card = make("button", { ariaPressed: candidate === shown }, framed(data.box, inked(candidate.path)), caption);
+  card.onclick = () => pick(at);
+  card.onpointermove = () => showLarge(...inkOf(candidate));
+  card.onpointerleave = () => showLarge(...inkOf(shown));
+  return card;
 }
 
 function donorCard(part) {
@@ -31,8 +39,7 @@ async function inspect(glyph) {
   const { candidates, source } = await outlinesOf(glyph.character);
   if (glyph !== inspected) return;
   const shown = candidates[pickOf(glyph)], parts = shown?.parts ?? [], isOwn = glyph.built === "drawn";
-  const ink = !shown ? [typed(glyph.character, isOwn ? "" : "absent")] : settings.outline ? outlined(shown.path) : [inked(shown.path)];
-  $("large").replaceChildren(framed(data.box, guides(), ...ink));
+  showLarge(...shown ? inkOf(shown) : [typed(glyph.character, isOwn ? "" : "absent")]);
   $("character").textContent = glyph.character;
   $("code").textContent = codeOf(glyph.character);
   $("place").textContent = document.body.dataset.view === "glyphs" ? say("place", grid.at + 1, grid.list.length) : "";
@@ -40,7 +47,7 @@ async function inspect(glyph) {
   Object.assign($("approve"), { ariaPressed: verdictOf(glyph) === "approved", disabled: isOwn || !shown });
   Object.assign($("reject"), { ariaPressed: verdictOf(glyph) === "rejected", disabled: isOwn });
   $("outline").ariaPressed = Boolean(settings.outline);
-  $("candidates").replaceChildren(...isOwn ? [] : candidates.map((each, at) => candidateCard(each, at, glyph)));
+  $("candidates").replaceChildren(...isOwn ? [] : candidates.map((each, at) => candidateCard(each, at, shown)));
   $("share").textContent = parts.length ? say("share", Math.floor(100 * shown.share)) : say(isOwn || !shown ? "reference" : "noParts");
   const sources = () => source ? [sourceFigure(source)] : [];
   $("donors").replaceChildren(...parts.map(donorCard), ...sources());

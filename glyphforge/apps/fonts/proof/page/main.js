@@ -145,7 +145,7 @@ function onKey(event) {
   else if (isTyping) action = (key === "escape" || (key === "enter" && event.target === $("search"))) && leaveControl;
   else if (key in MOVES) action = inGrid() && !event.target.matches("input") && (() => goTo(MOVES[key]()));
   else if (/^[1-9]$/.test(key)) action = () => pick(key - 1);
-  else action = KEYS[key];
+  else action = !event.repeat && KEYS[key]; // A key that is held must not approve unseen glyphs.
   if (!action) return;
   event.preventDefault();
   action();
