@@ -102,7 +102,8 @@ def page_data(contents: Contents) -> dict[str, object]:
         offers, shape = contents.offers.get(character, ()), contents.shapes.get(character)
         stamp = zlib.crc32(" ".join([verdict, shape or "", *(o.path for o in offers)]).encode())
         used = contents.origins.get(character, Origin()).parts
-        count, donors = len(offers) + (shape is not None), [(numbers[p.key], p.donor) for p in used]
+        donors = [(numbers[part.key], part.donor, part.share) for part in used]
+        count = len(offers) + (shape is not None)
         return [character, stamp, verdict, count, reasons, donors, _strokes(character)]
 
     generated = [

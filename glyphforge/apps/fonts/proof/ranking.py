@@ -9,15 +9,13 @@ from attrs import Factory, frozen
 from glyphforge.apps.fonts.parts.composer import Origin
 from glyphforge.core.frames import Ink
 from glyphforge.evaluation.ocr import read_hanzi
-from glyphforge.evaluation.strokes.faults import findings
+from glyphforge.evaluation.strokes.faults import Finding, findings
 from glyphforge.support.console import tracked
 from glyphforge.support.errors import some
 
 _SUSPECT = 2.0  # the score from which a reason is worth showing
-# A part keeps the designer's proportions, so its strokes lie further from the model's layout.
-_SUSPECT_IN_PARTS = 3.0
 _LOOK_WEIGHTS = np.array([0.5, 0.2, 0.3])  # of the columns of `measure_looks`
-_STROKE_WEIGHT, _SURE_FAULT = 1.5, 4.0
+_SURE_FAULT = 4.0
 _READ_AT_ONCE = 64
 _UNJUDGED = ""
 
@@ -76,6 +74,18 @@ def _standard_scores(looks: Mapping[str, Sequence[float]]) -> dict[str, float]:
     return dict(zip(looks, scores.tolist(), strict=True))
 
 
+def _of_strokes(finding: Finding, *, from_parts: bool) -> tuple[float, list[str]]:
+    """What a finding adds to the score, and its reason if that is worth showing.
+
+    A part keeps the designer's proportions and has passed a stroke check of its own. Where its
+    strokes are not those of the model's layout, they have mostly only moved.
+    """
+    suspect, weight = (_SUSPECT + 1, 0.75) if from_parts else (_SUSPECT, 1.5)
+    has_moved = from_parts and finding.reason in ("lost stroke", "extra stroke")
+    reason = "stroke out of place" if has_moved else finding.reason
+    return weight * max(finding.score - suspect + 1, 0), [reason] * (finding.score >= suspect)
+
+
 def ranked(
     characters: Sequence[str],
     strokes: Mapping[str, Sequence[float]],
@@ -93,9 +103,8 @@ def ranked(
         if read.get(character, _UNJUDGED) not in (_UNJUDGED, _unified(character)):
             sure.append(f"misread as {read[character]}")
         if finding := found.get(character):
-            excess = finding.score - (_SUSPECT_IN_PARTS if origin.parts else _SUSPECT)
-            score += _STROKE_WEIGHT * max(excess + 1, 0)
-            likely += [finding.reason] if excess >= 0 else []
+            penalty, reasons = _of_strokes(finding, from_parts=bool(origin.parts))
+            score, likely = score + penalty, likely + reasons
         score = max(score, 0) + _SURE_FAULT if sure else score
         return Verdict(character, score, tuple(dict.fromkeys(sure + likely)))
 

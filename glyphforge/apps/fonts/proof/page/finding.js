@@ -5,10 +5,12 @@ const RADICALS = Array.from({ length: 214 }, (_, at) => String.fromCodePoint(0x2
 const LAST_SORTED = "\u9FA5";
 const SIDE_FORMS = "亻刂忄扌攵氵灬爫牜犭王礻糹纟罒耂艹衤覀訁讠贝车辶釒钅长门阝韦页风飞飠饣马鱼鸟麦黾齿龙龟见";
 const FEWEST_STROKES = 4; // A shorter run of strokes is in too many characters to mean a part.
+const LEAST_SHARE = 0.12; // of a glyph's outline. A smaller part is a dot or a single stroke.
 const CODE_POINT = /(?:U\+|uni|\\?u|0x)?([0-9a-f]{4,6})/gi;
 
 const radicalOf = character => character <= LAST_SORTED ? RADICALS.findLast(radical => radical <= character) : undefined;
 const byCode = (one, other) => one.character.codePointAt(0) - other.character.codePointAt(0);
+const mainParts = glyph => glyph.parts.filter(([, , share]) => share >= LEAST_SHARE).map(([key]) => key);
 const hasPart = key => glyph => glyph.parts.some(([each]) => each === key);
 
 function grouped(some, keysOf) {
@@ -30,7 +32,7 @@ const ORDERS = {
   worst: some => [{ glyphs: some }],
   byCode: some => [{ glyphs: [...some].sort(byCode) }],
   byPart: some => withOthers(
-    grouped(some, glyph => glyph.parts.map(([key]) => key))
+    grouped(some, mainParts)
       .filter(([, members]) => members.length > 1)
       .sort((one, other) => other[1].length - one[1].length)
       .map(([key, members]) => partSection(key, members)),
@@ -68,7 +70,7 @@ function search(query, some) {
     add(say("radical", radical), glyph => (glyph.radical ??= radicalOf(glyph.character)) === radical);
   }
   if (strokes.length >= FEWEST_STROKES) add(say("withStrokes", character), glyph => glyph.strokes.includes(strokes));
-  for (const [key] of glyphOf.get(character)?.parts ?? []) add(partSection(key).title, hasPart(key), data.parts[key]);
+  for (const key of mainParts(glyphOf.get(character) ?? ownGlyph(character))) add(partSection(key).title, hasPart(key), data.parts[key]);
   return sections;
 }
 

@@ -40,7 +40,7 @@ function cellAt(at) {
   Object.assign(cell, { role: "option", ariaLabel: glyph.character, ariaSelected: at === grid.at });
   cell.dataset.at = at;
   const reasons = glyph.reasons.map(sayReason).join(", ");
-  if (grid.hasCaptions) cell.append(make("small", { className: reasons ? "flagged" : "" }, reasons || codeOf(glyph.character)));
+  if (grid.hasCaptions) cell.append(make("small", { className: reasons ? "flagged" : "", title: reasons }, reasons || codeOf(glyph.character)));
   return cell;
 }
 

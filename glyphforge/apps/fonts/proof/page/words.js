@@ -88,6 +88,7 @@ const WORDS = {
   "extra stroke": ["extra stroke", "多笔"],
   "merged strokes": ["merged strokes", "笔画粘连"],
   "broken stroke": ["broken stroke", "断笔"],
+  "stroke out of place": ["stroke out of place", "笔画位置存疑"],
   collision: ["parts collide", "部件相撞"],
   weight: ["weight", "粗细不一"],
   details: ["details unlike yours", "细节与原字不符"],
