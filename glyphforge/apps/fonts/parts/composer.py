@@ -108,8 +108,6 @@ class Composer:
     def _build(self, draft: Draft, chosen: Mapping[int, Option]) -> tuple[Candidate, set[int]]:
         """Also returns the parts that are to blame for its faults."""
         source = draft.source
-        if not self._source_is_near:
-            chosen = {part: chosen[part] for part in draft.separable(chosen)}
         left = source.whole - sum(chosen)
         if left and left not in draft.retouched:
             painted = None if self._source_is_near else draft.painted_strokes(left)

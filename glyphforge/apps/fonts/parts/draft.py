@@ -1,6 +1,6 @@
 """What the source font and the network say about one new glyph."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -14,8 +14,7 @@ from glyphforge.apps.fonts.parts.shape import Edge, Shape
 from glyphforge.apps.fonts.parts.squaring import squared
 from glyphforge.apps.fonts.parts.weight import emboldened, stem_widths
 
-_SAME_STROKES = 60.0
-_FEW_SAMPLES = 3
+_SAME_STROKES = 50.0
 _COMPONENT = 70  # samples: more than one short stroke has
 
 
@@ -76,15 +75,6 @@ class Draft:
         pairs = map(self.source.sides, self.source.cuts)
         return [(*pair, place) for pair, place in zip(pairs, places.tolist(), strict=True)]
 
-    def separable(self, parts: Collection[int]) -> list[int]:
-        """These parts, less any that the network's ink has fused to the strokes that are left."""
-        kept, network = list(parts), self.network
-        pieces = network.drawing.pieces
-        while (left := self.source.whole - sum(kept)) and kept and not network.counterpart(left):
-            holding = np.bincount(pieces, members(left, network.labels))[pieces] > _FEW_SAMPLES
-            kept.remove(max(kept, key=lambda part: members(part, network.labels[holding]).sum()))
-        return kept
-
     def painted_strokes(self, part: int) -> Fragment | None:
         """The network's version of a part, unless it has lost, broken or fused strokes."""
         if not (pieces := self.network.counterpart(part)):
@@ -92,5 +82,6 @@ class Draft:
         painted, source = self.network.drawing.take(pieces), self.source.take(part)
         apart = separation(self.network.drawing.edge_of(pieces), self.source_edge(part))
         (islands, holes), (own_islands, own_holes) = painted.shape.topology, source.shape.topology
-        is_sound = abs(islands - own_islands) <= 1 and holes <= own_holes
+        is_sound = 0 <= islands - own_islands <= 1 and holes <= own_holes
+        is_sound &= len(painted.ends) <= len(source.ends)
         return painted if is_sound and apart < _SAME_STROKES else None
