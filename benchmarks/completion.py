@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from attrs import evolve
 from einops import rearrange
 from fontTools import subset
 from fontTools.ttLib import TTFont
@@ -27,11 +28,13 @@ from tracing import stored_points
 import glyphforge
 from glyphforge.apps.fonts.completion.rendering import drawn, in_frame_of
 from glyphforge.core.pictures import as_picture
+from glyphforge.core.recipe.loading import checked_metrics
 from glyphforge.evaluation.results import score
 from glyphforge.evaluation.stroke_counts import scores_by_strokes
 from glyphforge.model.training_data import load_training_data
 from glyphforge.reading.fonts.font import BUNDLED, Font, font_file
 from glyphforge.support.files import write_text
+from glyphforge.support.memo import Memo
 from glyphforge.text.charsets import charset
 
 RESULTS = Path(__file__).parent / "results"
@@ -72,38 +75,51 @@ def cut_down(path: str, characters: list[str], out: Path) -> None:
     font.save(out)
 
 
-def judge(
-    real: Font, built: Font, learned: Font, judged: list[str], by_strokes: bool = True
-) -> dict[str, Any]:
-    """The metrics of `glyphforge evaluate`, on the built font's own rendering."""
-    rows: dict[str, dict[str, float | None]] = defaultdict(dict)
-    for size, names in METRICS.items():
-        metrics = {name: {"use": use} for name, use in names.items()}
-        settings = {"metrics": metrics, "data.size": size, "data.held_out": 0}
-        recipe = glyphforge.load_recipe(
-            "complete", source=CONTROL, target=learned.path, settings=settings
-        )
-        corpus = load_training_data(recipe)
-        ours, truth, control = (
-            glyphforge.Images(
-                list(drawn(font, judged, size, to)), list(judged), [None] * len(judged)
+class Judge:
+    """The metrics of `glyphforge evaluate`, on a built font's own rendering."""
+
+    def __init__(self, real: Font, learned: Font, judged: list[str]) -> None:
+        self.real, self.learned, self.judged = real, learned, judged
+        recipe = glyphforge.load_recipe("complete", source=CONTROL, target=learned.path)
+        self.data = load_training_data(recipe)
+        self.shared = {size: Memo() for size in METRICS}
+
+    def _evidence(self, built: Font, size: int) -> glyphforge.Evidence:
+        def images(
+            font: Font, texts: list[str], to: glyphforge.Placement | None = None
+        ) -> glyphforge.Images:
+            return glyphforge.Images(
+                list(drawn(font, texts, size, to)), [*texts], [None] * len(texts)
             )
-            for font, to in ((built, None), (real, None), (Font(CONTROL), corpus.placement))
+
+        ours, truth = images(built, self.judged), images(self.real, self.judged)
+        control = (
+            images(Font(CONTROL), self.judged, self.data.placement) if size == JUDGED_SIZE else None
         )
-        source = control if size == JUDGED_SIZE else None
-        evidence = glyphforge.Evidence(corpus, ours, truth, corpus.target, source)
-        scores = score(Path(), 0, corpus.recipe, evidence).rows
-        bands = {
-            f"{band} strokes": each.metrics
-            for band, each in (scores_by_strokes(corpus.recipe, evidence) if by_strokes else ())
-        }
-        for row, values in (scores | bands).items():
-            rows[row] |= values
-    return {
-        **rows,
-        "ink_ratio": round(float(np.mean(ours.inks) / np.mean(truth.inks)), 3),
-        "point_ratio": round(stored_points(built, judged) / stored_points(real, judged), 2),
-    }
+        evidence = glyphforge.Evidence(
+            self.data, ours, truth, images(self.learned, self.learned.letters), control
+        )
+        evidence.shared = self.shared[size]
+        return evidence
+
+    def __call__(self, built: Font, *, by_strokes: bool) -> dict[str, Any]:
+        rows: dict[str, dict[str, float | None]] = defaultdict(dict)
+        for size, names in METRICS.items():
+            evidence, tables = (
+                self._evidence(built, size),
+                {n: {"use": use} for n, use in names.items()},
+            )
+            recipe = evolve(self.data.recipe, metrics=checked_metrics(tables))
+            for row, values in score(Path(), 0, recipe, evidence).rows.items():
+                rows[row] |= values
+            if size == DETAIL_SIZE:  # A band has a third of the glyphs, so a third of the windows.
+                fewer = {name: table | {"windows": 2000} for name, table in tables.items()}
+                recipe = evolve(recipe, metrics=checked_metrics(fewer))
+            for band, each in scores_by_strokes(recipe, evidence) if by_strokes else ():
+                rows[f"{band} strokes"] |= each.metrics
+        ink = np.mean(evidence.generated.inks) / np.mean(evidence.real.inks)
+        points = stored_points(built, self.judged) / stored_points(self.real, self.judged)
+        return {**rows, "ink_ratio": round(float(ink), 3), "point_ratio": round(points, 2)}
 
 
 def cut_font(name: str, options: argparse.Namespace) -> tuple[Font, Path, list[str]]:
@@ -124,21 +140,20 @@ def measure(name: str, options: argparse.Namespace) -> dict[str, Any]:
     built = in_frame_of(Font(out), learned)
     pictures(built, learned, judged, out)
     origins = [result.origins[character] for character in judged]
-    return {
+    judge = Judge(real, learned, judged)
+    row = {
         "font": real.face_names[real.face],
         "source": glyphforge.load_model(result.run).header.recipe["data"]["source"]["path"],
         "judged": len(judged),
         "whole_from_parts": round(float(np.mean([each.share == 1 for each in origins])), 3),
         "outline_from_parts": round(float(np.mean([each.share for each in origins])), 3),
         "failed_check": sum(bool(each.faults) for each in origins),
-        **judge(real, built, learned, judged),
+        **judge(built, by_strokes=True),
     }
-
-
-def measure_other(name: str, options: argparse.Namespace) -> dict[str, Any]:
-    real, given, judged = cut_font(name, options)
-    learned, built = Font(given), Font(options.beside / f"{name}.ttf")
-    return judge(real, in_frame_of(built, learned), learned, judged, by_strokes=False)
+    if options.beside:
+        other = in_frame_of(Font(options.beside / f"{name}.ttf"), learned)
+        row["beside"] = judge(other, by_strokes=False)
+    return row
 
 
 def pictures(built: Font, learned: Font, judged: list[str], out: Path) -> None:
@@ -188,9 +203,7 @@ def main() -> None:
     options.work.mkdir(parents=True, exist_ok=True)
     rows = json.loads(options.results.read_bytes()) if options.results.exists() else {}
     for name in options.rows:
-        row = rows[name] = rows.get(name) or measure(name, options)
-        if options.beside and (options.beside / f"{name}.ttf").exists() and "beside" not in row:
-            row["beside"] = measure_other(name, options)
+        rows[name] = rows.get(name) or measure(name, options)
         write_text(options.results, json.dumps(rows, ensure_ascii=False, indent=2) + "\n")
     print(table(rows))
 

@@ -104,7 +104,7 @@ def _swaps_bars(one: Floats, other: Floats) -> bool:
     return bool((np.abs(first - second) > np.where(first * second < 0.002, 0.09, 0.25)).any())
 
 
-def _tilts_a_bar(one: Edge, other: Edge) -> bool:
+def tilts_a_bar(one: Edge, other: Edge) -> bool:
     """A level stroke of one slopes in the other, as in 天 and 夭, or 干 and 千."""
     level = one[np.abs(one.normals.imag) > 0.985]
     if len(level) < _SHORTEST_BAR:
@@ -148,4 +148,4 @@ class Component:
         if apart > _CLOSE:
             first = bent_onto(first, second, (36, 20))
             apart = separation(first, second)
-        return apart <= _CLOSE and not (_tilts_a_bar(first, second) or _tilts_a_bar(second, first))
+        return apart <= _CLOSE and not (tilts_a_bar(first, second) or tilts_a_bar(second, first))

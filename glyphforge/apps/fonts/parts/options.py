@@ -8,8 +8,9 @@ from attrs import frozen
 from glyphforge.apps.fonts.parts.catalogue import Match
 from glyphforge.apps.fonts.parts.donors import Donors, DrawnPart
 from glyphforge.apps.fonts.parts.draft import Draft
-from glyphforge.apps.fonts.parts.likeness import Component, in_one_box, separation
+from glyphforge.apps.fonts.parts.likeness import Component, in_one_box, separation, tilts_a_bar
 from glyphforge.apps.fonts.parts.placing import Fit, fit
+from glyphforge.apps.fonts.parts.shape import Edge, stretched
 
 _MOST_OPTIONS, _MOST_STRANGERS = 3, 2
 _WORST_MISS = 52.0
@@ -40,6 +41,15 @@ def _agree(one: Option, other: Option) -> bool:
     return separation(first, second) < _AGREEMENT
 
 
+def _is_as_drafted(option: Option, goal: Edge, draft: Draft) -> bool:
+    """The donor may have a form of its own, such as 呑 for 吞, which must not spread to 蚕."""
+    edge = option.drawn.edge
+    placed = edge.at(stretched(edge.points, option.fit.scale) + option.fit.shift)
+    return option.fit.worst_miss < _WORST_MISS and not (
+        1 in draft.axes and tilts_a_bar(goal, placed)
+    )
+
+
 def options_for(part: int, matches: Sequence[Match], draft: Draft, donors: Donors) -> list[Option]:
     source, goal = draft.source, draft.goal(part)
     own, strangers = Component.of(source, part), 0
@@ -66,7 +76,7 @@ def options_for(part: int, matches: Sequence[Match], draft: Draft, donors: Donor
     trusted = [
         option
         for option in found
-        if option.fit.worst_miss < _WORST_MISS
+        if _is_as_drafted(option, goal, draft)
         or any(other is not option and _agree(option, other) for other in found)
     ]
     return sorted(trusted, key=lambda option: option.rate)

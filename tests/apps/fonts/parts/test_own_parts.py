@@ -10,7 +10,8 @@ from fontTools.pens.boundsPen import BoundsPen, ControlBoundsPen
 from fontTools.pens.recordingPen import RecordingPen
 from fontTools.ttLib import TTFont
 
-from glyphforge.apps.fonts.completion.rendering import frame_box, outline_of
+from glyphforge.apps.fonts.completion.rendering import frame_box, in_frame_of, outline_of
+from glyphforge.apps.fonts.files.build import build_font
 from glyphforge.apps.fonts.parts.catalogue import Analysis, Catalogue
 from glyphforge.apps.fonts.parts.checking import faults_of
 from glyphforge.apps.fonts.parts.composer import Composer
@@ -153,6 +154,18 @@ def test_look_alikes_never_stand_in_for_each_other(font, group):
                 own = Component.of(glyph, part)
                 others = (Component.of(glyphs[other].glyph, match.part) for match in matches)
                 assert not any(map(own.same_as, others))
+
+
+def test_a_form_that_one_drawn_glyph_has_does_not_spread(tmp_path):
+    def donors(drawn_as):
+        outlines = {c: outline_of(SANS, c) for c in DRAWN} | {"吞": outline_of(SANS, drawn_as)}
+        build_font(None, {}, tmp_path / "Mine.otf", family="Mine", drawn=outlines)
+        drawn, box = in_frame_of(Font(tmp_path / "Mine.otf"), SANS), frame_box(SANS, DRAWN)
+        composer = Composer(drawn, SANS, dict.fromkeys(outlines, Layout()), {}, box)
+        made = next(composer.candidates("蚕", framed(SANS, "蚕"), Layout(), outline_of(SANS, "蚕")))
+        return {part.donor for part in made.origin.parts if part.share > 0.4}
+
+    assert (donors("吞"), donors("呑")) == ({"吞"}, set())
 
 
 @pytest.mark.parametrize("character", "骨過草亮令")
