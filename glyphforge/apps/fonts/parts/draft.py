@@ -48,7 +48,12 @@ class Draft:
         moved = shape.reshaped(squared(self.layout(shape.curves), shape, self.axes))
         gain = stem_widths(self.network.drawing.edge, self.painted.stem)
         gain -= stem_widths(self.laid_out, moved.stem)
-        return evolve(self.source, shape=emboldened(moved, gain))
+        # Strokes that the network has fused measure as wide ones, so its ink sets a limit.
+        bold = emboldened(moved, gain)
+        surplus = 2 * (bold.areas.sum() - self.painted.areas.sum()) / bold.perimeters.sum()
+        if surplus > 0:
+            bold = emboldened(moved, gain - surplus * (1 + 1j))
+        return evolve(self.source, shape=bold)
 
     def source_edge(self, part: int) -> Edge:
         return self.laid_out[members(part, self.source.pieces)]

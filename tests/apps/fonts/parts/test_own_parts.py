@@ -157,15 +157,20 @@ def test_look_alikes_never_stand_in_for_each_other(font, group):
 
 
 def test_a_form_that_one_drawn_glyph_has_does_not_spread(tmp_path):
-    def donors(drawn_as):
-        outlines = {c: outline_of(SANS, c) for c in DRAWN} | {"吞": outline_of(SANS, drawn_as)}
+    def donors(slope):
+        shape, box = framed(SANS, "吞"), frame_box(SANS, DRAWN)
+        top = shape.curves.imag > shape.curves.imag.max() - 90
+        own = shape.reshaped(shape.curves + 1j * slope * top * shape.curves.real)
+        outlines = {c: outline_of(SANS, c) for c in DRAWN} | {
+            "吞": finished(own, box, quadratic=False)
+        }
         build_font(None, {}, tmp_path / "Mine.otf", family="Mine", drawn=outlines)
-        drawn, box = in_frame_of(Font(tmp_path / "Mine.otf"), SANS), frame_box(SANS, DRAWN)
+        drawn = in_frame_of(Font(tmp_path / "Mine.otf"), SANS)
         composer = Composer(drawn, SANS, dict.fromkeys(outlines, Layout()), {}, box)
         made = next(composer.candidates("蚕", framed(SANS, "蚕"), Layout(), outline_of(SANS, "蚕")))
         return {part.donor for part in made.origin.parts if part.share > 0.4}
 
-    assert (donors("吞"), donors("呑")) == ({"吞"}, set())
+    assert (donors(0), donors(0.1)) == ({"吞"}, set())
 
 
 @pytest.mark.parametrize("character", "骨過草亮令")
@@ -196,6 +201,14 @@ def test_stem_weight_comes_back_after_scaling():
     assert stem_widths(shape.sampled()[0], 40) == pytest.approx(42 + 36j, abs=0.5)
     restored = emboldened(shape, 18 - 6j)
     assert stem_widths(restored.sampled()[0], 40) == pytest.approx(60 + 30j, abs=0.5)
+
+
+def test_source_strokes_get_no_more_ink_than_the_network_gave_the_glyph():
+    bars = [(-300, y, 300, y + 40) for y in (-150, -50, 50, 150)]
+    fused = boxes((-300, -150, 300, -30), (-300, 60, 300, 180))
+    draft = Draft(Analysis.of(boxes(*bars)), Layout(), fused, [])
+    assert draft.moved_source.shape.areas.sum() < 1.1 * fused.areas.sum()
+    assert Shape.drawn_by(draft.moved_source.shape.draw).topology == (4, 0)
 
 
 def test_the_check_finds_lost_and_extra_strokes():
