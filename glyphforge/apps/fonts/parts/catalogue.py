@@ -13,7 +13,7 @@ from glyphforge.apps.fonts.parts.splitting import parts_of
 
 _LEAST_COSINE = 0.977
 _FAMILY_COSINE, _FAMILY_STRETCH = 0.98, np.log(1.8)
-_MOST_STRETCH = np.log(1.42)
+_MOST_STRETCH = np.log(1.6)
 _FEWEST_SAMPLES = 6
 
 
@@ -57,14 +57,18 @@ class Catalogue:
         self._sizes = np.concatenate([each.sizes for each in analyses.values()])
 
     def nearest(
-        self, analysis: Analysis, count: int, least_cosine: float = _LEAST_COSINE
+        self,
+        analysis: Analysis,
+        count: int,
+        least_cosine: float = _LEAST_COSINE,
+        most_stretch: float = _MOST_STRETCH,
     ) -> Iterator[tuple[int, Indices, Floats]]:
         """For each part, up to `count` entries that look like it, nearest first, with distances."""
         cosines = analysis.descriptions @ self._descriptions.T
         for part, row, size in zip(analysis.parts, cosines, analysis.sizes, strict=True):
             found = np.flatnonzero(row > least_cosine)
             stretch = np.abs(self._sizes[found] - size)
-            fits = stretch.max(axis=1) < _MOST_STRETCH
+            fits = stretch.max(axis=1) < most_stretch
             if part == analysis.glyph.whole:  # Two characters are two, however alike: 日 and 曰.
                 fits &= ~self._is_whole[found]
             found = found[fits]

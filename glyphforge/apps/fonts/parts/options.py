@@ -12,13 +12,13 @@ from glyphforge.apps.fonts.parts.likeness import Component, in_one_box, separati
 from glyphforge.apps.fonts.parts.placing import Fit, fit
 from glyphforge.apps.fonts.parts.shape import Edge, stretched
 
-_MOST_OPTIONS, _MOST_STRANGERS = 3, 2
+_MOST_OPTIONS, _MOST_STRANGERS = 3, 3
 _WORST_MISS = 52.0
 _WORST_MISS_IF_AGREED = 95.0
 _AGREEMENT = 34.0
-_MOST_STRETCH = np.log(1.5)
+_MOST_STRETCH = np.log(1.65)
 _BLUNT_COST = 0.15
-UNDRAWN_RATE = 4.5
+UNDRAWN_RATE = 6.0
 """The cost of a sample of edge that no drawn glyph gives. A good part's costs about 1.5."""
 
 

@@ -12,6 +12,7 @@ from glyphforge.reading.fonts.font import Font
 from glyphforge.support.console import tracked
 
 _SURE_COSINE = 0.988  # Nearly all parts this alike pass the full comparison.
+_SURE_STRETCH = np.log(1.42)
 _MOST_GIVERS = 120
 _MOST_CHOICES = 7000
 _MOST_JOINS = 1
@@ -41,7 +42,9 @@ def _gifts(
     for taker, character in enumerate(tracked("Matching parts", takers)):
         analysis = analyses.get(character) or analysed(character)
         sizes.append(analysis.glyph.sizes)
-        for part, entries, _ in catalogue.nearest(analysis, _MOST_GIVERS, _SURE_COSINE):
+        for part, entries, _ in catalogue.nearest(
+            analysis, _MOST_GIVERS, _SURE_COSINE, _SURE_STRETCH
+        ):
             parts.append((taker, part))
             having.append(np.unique(owners[entries]))
     return sizes, parts, _rows(having, len(givers)).T.tocsr()

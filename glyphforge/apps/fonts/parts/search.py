@@ -8,7 +8,7 @@ from glyphforge.apps.fonts.parts.draft import Draft
 from glyphforge.apps.fonts.parts.junctions import members
 from glyphforge.apps.fonts.parts.options import UNDRAWN_RATE, Option, hoped_rate, options_for
 
-_MOST_MATCHES = 12
+_MOST_MATCHES = 20
 _SHORT_STROKE = 70  # samples
 _PART_COST = 20.0
 _JOIN_COST, _NECK_COST = 45.0, 8.0

@@ -159,8 +159,8 @@ def test_look_alikes_never_stand_in_for_each_other(font, group):
 def test_a_form_that_one_drawn_glyph_has_does_not_spread(tmp_path):
     def donors(slope):
         shape, box = framed(SANS, "吞"), frame_box(SANS, DRAWN)
-        top = shape.curves.imag > shape.curves.imag.max() - 90
-        own = shape.reshaped(shape.curves + 1j * slope * top * shape.curves.real)
+        top = shape.curves.imag > shape.curves.imag.max() - 70
+        own = shape.reshaped(shape.curves + 1j * slope * top * (shape.curves.real + 100))
         outlines = {c: outline_of(SANS, c) for c in DRAWN} | {
             "吞": finished(own, box, quadratic=False)
         }
@@ -170,7 +170,7 @@ def test_a_form_that_one_drawn_glyph_has_does_not_spread(tmp_path):
         made = next(composer.candidates("蚕", framed(SANS, "蚕"), Layout(), outline_of(SANS, "蚕")))
         return {part.donor for part in made.origin.parts if part.share > 0.4}
 
-    assert (donors(0), donors(0.1)) == ({"吞"}, set())
+    assert (donors(0), donors(0.09)) == ({"吞"}, set())
 
 
 @pytest.mark.parametrize("character", "骨過草亮令")
