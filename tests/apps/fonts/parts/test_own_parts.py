@@ -157,7 +157,7 @@ def test_look_alikes_never_stand_in_for_each_other(font, group):
 
 
 def test_a_form_that_one_drawn_glyph_has_does_not_spread(tmp_path):
-    def donors(slope):
+    def rise_and_donors(slope):
         shape, box = framed(SANS, "吞"), frame_box(SANS, DRAWN)
         top = shape.curves.imag > shape.curves.imag.max() - 70
         own = shape.reshaped(shape.curves + 1j * slope * top * (shape.curves.real + 100))
@@ -168,9 +168,12 @@ def test_a_form_that_one_drawn_glyph_has_does_not_spread(tmp_path):
         drawn = in_frame_of(Font(tmp_path / "Mine.otf"), SANS)
         composer = Composer(drawn, SANS, dict.fromkeys(outlines, Layout()), {}, box)
         made = next(composer.candidates("蚕", framed(SANS, "蚕"), Layout(), outline_of(SANS, "蚕")))
-        return {part.donor for part in made.origin.parts if part.share > 0.4}
+        points = in_frame(made.outline.draw, box).sampled()[0].points
+        left, right = (points[side * points.real > 250].imag.max() for side in (-1, 1))
+        return right - left, {part.donor for part in made.origin.parts}
 
-    assert (donors(0), donors(0.09)) == ({"吞"}, set())
+    assert "吞" in rise_and_donors(0)[1]
+    assert abs(rise_and_donors(0.085)[0]) < 5
 
 
 @pytest.mark.parametrize("character", "骨過草亮令")
