@@ -63,6 +63,9 @@ from .evaluation.ocr import read_hanzi as read_hanzi
 from .evaluation.results import Evaluation as Evaluation
 from .evaluation.strokes.counting import count_stroke_errors as count_stroke_errors
 from .model.drawing import Model as Model
+from .model.hand.reader import FrameClasses as FrameClasses
+from .model.hand.reader import LineReader as LineReader
+from .model.hand.reader import ctc_loss as ctc_loss
 from .model.modules import call_aside as call_aside
 from .model.opening import load_model as load_model
 from .model.passes import Pass as Pass
@@ -75,3 +78,4 @@ from .support.errors import UnsupportedText as UnsupportedText
 from .support.files import TextFile as TextFile
 from .support.textfiles import read_text as read_text
 from .text.units import Unit as Unit
+from .training.reader import train_reader as train_reader

@@ -16,6 +16,7 @@ _COMPONENTS: dict[Kind, list[tuple[str, str, str]]] = {
     "encoder": [
         ("stroke32", "encoders.stroke32:Stroke32", "Which of 32 stroke types a hanzi has"),
         ("filter-bank", "encoders.filter_bank:FilterBank", "A learned filter for each letter"),
+        ("characters", "encoders.characters:Characters", "The characters from left to right"),
     ],
     "generator": [
         ("resnet", "generators.resnet:ResNet", "The residual generator of CycleGAN and StrokeGAN"),
@@ -39,6 +40,7 @@ _COMPONENTS: dict[Kind, list[tuple[str, str, str]]] = {
         ("text", "heads:TextHead", "Scores an image as a real one of its text"),
         ("style", "heads:StyleHead", "Scores each patch as a real one by its writer"),
         ("category", "heads:CategoryHead", "Tells which style an image is in"),
+        ("ctc", "heads:CtcHead", "Reads a character, or none, in each column"),
     ],
     "loss": [
         ("adversarial", "losses.adversarial:Adversarial", "Real against fake, in four forms"),
@@ -49,6 +51,7 @@ _COMPONENTS: dict[Kind, list[tuple[str, str, str]]] = {
         ("identity", "losses.cycle:Identity", "L1 after translating a target image"),
         ("patch-nce", "losses.patch_nce:PatchNce", "CUT's contrastive loss on patches"),
         ("stroke-l2", "losses.stroke:StrokeL2", "L2 between a code head and the true code"),
+        ("ctc", "losses.ctc:Ctc", "A ctc head must read each image's text"),
         ("pixel", "losses.pixels:Pixel", "L1 to the real image, on paired rows"),
         ("pixel-cross-entropy", "losses.pixels:PixelCrossEntropy", "Ink or paper, on paired rows"),
         ("constancy", "losses.zi2zi:Constancy", "The output must encode as its source does"),
@@ -84,6 +87,7 @@ _COMPONENTS: dict[Kind, list[tuple[str, str, str]]] = {
             "Missing and extra strokes, estimated",
         ),
         ("cer", "metrics.reader:CharacterError", "Character error by a recogniser of real images"),
+        ("line-error", "metrics.line_reader:LineError", "Character error by a reader of lines"),
         ("fid", "metrics.distances:Fid", "Fréchet Inception Distance to real images"),
         ("kid", "metrics.distances:Kid", "Kernel Inception Distance to real images"),
         ("geometry-score", "metrics.geometry:GeometryScore", "Topological distance to real images"),

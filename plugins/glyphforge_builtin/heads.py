@@ -8,7 +8,7 @@ from attrs import frozen
 from einops import rearrange
 from torch import Tensor, nn
 
-from glyphforge import Context, EncoderName, Head, Rows
+from glyphforge import Context, EncoderName, FrameClasses, Head, Rows
 
 
 class PatchScores(nn.Module):
@@ -126,3 +126,25 @@ class StyleHead(Head):
 
     def build(self, context: Context) -> nn.Module:
         return StyleScores(context)
+
+
+class ColumnReader(nn.Module):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        channels, height, _ = context.feature_shape
+        self.classes = FrameClasses(channels * height, len(context.alphabet))
+
+    def forward(self, features: Tensor, rows: Rows) -> Tensor:
+        scores: Tensor = self.classes(features)
+        return scores
+
+
+@frozen(kw_only=True)
+class CtcHead(Head):
+    """Its discriminator must keep a column for each character, and one between two alike."""
+
+    gives = "characters"
+    needs = ("text",)
+
+    def build(self, context: Context) -> nn.Module:
+        return ColumnReader(context)

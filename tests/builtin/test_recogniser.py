@@ -8,13 +8,12 @@ from glyphforge_builtin.metrics.reader import CharacterError
 from glyphforge_builtin.metrics.recogniser import (
     Crnn,
     Shape,
-    character_error_rate,
-    edit_distance,
     labelled,
 )
 from tiny import drawn
 
 from glyphforge import Evidence, Frame, Images, NotJudged
+from glyphforge.text.edits import character_error_rate, edit_distance
 
 WORDS = ["قلم", "شمس", "بيت"]
 SMALL = {"height": 16, "channels": 6}

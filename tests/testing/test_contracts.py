@@ -36,7 +36,17 @@ ON_BASELINES = {
     "patch-nce": "cut",
 }
 # These need files of their own, or long training, and are checked beside the tests of those.
-CHECKED_ELSEWHERE = {"gnt", "pairs", "fonts", "fid", "kid", "cer"}
+CHECKED_ELSEWHERE = {
+    "gnt",
+    "pairs",
+    "fonts",
+    "fid",
+    "kid",
+    "cer",
+    "line-error",
+    "characters",
+    "ctc",
+}
 BUILT_IN = [
     entry.component
     for entry in glyphforge.plugins().installed

@@ -13,24 +13,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from glyphforge import Images, Ink, canvas, coverage, to_image
+from glyphforge.text.edits import character_error_rate
 
 _BATCH = 32
 _COLUMNS_A_STEP = 4
 # Each layer's channels in units of the first's, and how it shrinks the height and the width.
 _CONVOLUTIONS = ((1, (2, 2)), (2, (2, 2)), (3, (1, 1)), (3, (2, 1)), (4, (1, 1)), (4, (2, 1)))
-
-
-def edit_distance(first: str, second: str) -> int:
-    row = list(range(len(second) + 1))
-    for done, a in enumerate(first, start=1):
-        above, row = row, [done]
-        for at, b in enumerate(second):
-            row.append(min(above[at] + (a != b), above[at + 1] + 1, row[at] + 1))
-    return row[-1]
-
-
-def character_error_rate(readings: Sequence[str], truths: Sequence[str]) -> float:
-    return sum(map(edit_distance, readings, truths)) / sum(map(len, truths))
 
 
 def labelled(images: Images) -> tuple[list[Ink], list[str]]:
