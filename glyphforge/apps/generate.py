@@ -58,9 +58,7 @@ def _source_images(model: Model, path: str | Path, encoding: str | None) -> Imag
 
 
 def _model_identity(model: Model) -> dict[str, object]:
-    weights = (
-        crc32(each.cpu().numpy().tobytes()) for each in model.generator.state_dict().values()
-    )
+    weights = (crc32(each.cpu().numpy().tobytes()) for each in model.tensors().values())
     paths = model.recipe.paths().values()
     files = (file for path in paths for file in (data_files(path) if path.is_dir() else [path]))
     return {
@@ -122,6 +120,8 @@ def _write(folder: OutputFolder, model: Model, results: Iterable[Drawn], total: 
             row: Note = {"file_name": name, "text": drawn.text}
             if drawn.style:
                 row["style"] = drawn.style
+            if drawn.kind:
+                row["kind"] = drawn.kind
             if model.trained_texts is not None:
                 row["trained_on"] = drawn.text in model.trained_texts
             folder.add(row, {name: as_png(drawn.ink, compress_level=1)})

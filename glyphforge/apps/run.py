@@ -15,6 +15,7 @@ from glyphforge.core.recipe.loading import load_recipe
 from glyphforge.evaluation.references import gather_evidence
 from glyphforge.evaluation.results import score
 from glyphforge.model.drawing import Model
+from glyphforge.model.hand.hand import without_hand
 from glyphforge.model.header import header_for
 from glyphforge.model.local_files import record_paths, without_paths
 from glyphforge.model.run_folder import RunFolder
@@ -28,6 +29,7 @@ from glyphforge.support.errors import GlyphforgeError, counted
 from glyphforge.support.files import write_text
 from glyphforge.support.public_functions import public_function
 from glyphforge.training.distributed import Ranks, process_group
+from glyphforge.training.hand import hand_for
 from glyphforge.training.loop import Loop, follow
 from glyphforge.training.resuming import resume, sound_step
 from glyphforge.training.summary import describe_setup
@@ -132,18 +134,20 @@ def _finish(
     record_paths(folder.path, recipe)
     trainer = Trainer(training_data, device, ranks)
     _introduce(training_data, trainer)
-    model = Model(recipe, header, trainer.ema, device)
+    hand = hand_for(training_data, folder, device)
+    model = Model(recipe, header, trainer.ema, device, hand)
     only_report = finished and not checkpoint_step
     if only_report:
-        trainer.ema.load_state_dict(weights := load_weights(folder.model))
-        evolve(header, step=steps).save(folder.model, weights)
+        trainer.ema.load_state_dict(without_hand(load_weights(folder.model)))
+        evolve(header, step=steps).save(folder.model, model.tensors())
         trainer.steps_done = steps
         ranks.broadcast(None)
     else:
         resume(trainer, folder, checkpoint_step, model_step)
         ranks.broadcast((header.data, trainer.steps_done))
         ranks.copy_from_first(trainer.state().values())
-    loop = Loop(trainer, folder, header, partial(save_preview, model, training_data))
+    preview = partial(save_preview, model, training_data)
+    loop = Loop(trainer, folder, header, preview, hand.tensors() if hand else None)
     if not only_report:
         loop.save()
     folder.forget_after(trainer.steps_done)

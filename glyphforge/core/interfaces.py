@@ -18,6 +18,7 @@ from torch import Tensor, nn
 
 from glyphforge.core.frames import Frame, Ink
 from glyphforge.core.images import Images
+from glyphforge.support.errors import UnsupportedText
 from glyphforge.support.files import TextFile
 from glyphforge.text.units import Unit
 
@@ -141,6 +142,14 @@ class ImageSource(ABC):
     def vary(self, frame: Frame, text: str, rng: np.random.Generator) -> Ink:
         """A random image of a text that `draw` can draw."""
         raise NotImplementedError
+
+    def letter(self, frame: Frame, text: str, variant: int) -> tuple[Ink, float]:
+        """One letter cropped to its ink, and the row of its baseline, for a recipe with `[hand]`.
+
+        Zero-width joiners in `text` ask for a joined form. All letters of one `variant` must have
+        one font and size. Without this, a text with a form that no writer wrote is drawn whole.
+        """
+        raise UnsupportedText("the source cannot draw single letters")
 
 
 @frozen(kw_only=True)

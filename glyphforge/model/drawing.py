@@ -14,8 +14,11 @@ from glyphforge.core.frames import Frame, Ink
 from glyphforge.core.images import Images
 from glyphforge.core.interfaces import Context, ImageSource
 from glyphforge.core.recipe.schema import Recipe
+from glyphforge.model.hand.composing import reframed
+from glyphforge.model.hand.hand import Hand
+from glyphforge.model.hand.mixing import Mixer, Sample
 from glyphforge.model.header import Header
-from glyphforge.model.inference import Job, run_jobs
+from glyphforge.model.inference import FAINT, Job, run_jobs
 from glyphforge.model.moved_source import MovedSource
 from glyphforge.model.networks import ConditionedGenerator
 from glyphforge.support.errors import GlyphforgeError, UnsupportedText, choices
@@ -40,6 +43,9 @@ class Drawn:
     """Why it could not be drawn."""
     source: Ink | None = None
     """The source image that it was made from, if there is one."""
+    kind: str | None = None
+    """How a model with a `[hand]` table made it: `pieces`, `plain`, `restyled` or
+    `restyled_pieces`."""
 
 
 class Model:
@@ -62,7 +68,9 @@ class Model:
         header: Header,
         generator: ConditionedGenerator,
         device: torch.device,
+        hand: Hand | None = None,
     ) -> None:
+        self.hand = hand
         self.recipe, self.header, self.generator, self.device = recipe, header, generator, device
         self.context = recipe.context(header.alphabet, header.styles)
         self.frame = recipe.data.frame(header.placement)
@@ -80,10 +88,20 @@ class Model:
             raise GlyphforgeError(f"{error} Name the model's source with --source.") from error
         return MovedSource(source) if self.header.moves_source else source
 
+    @cached_property
+    def _mixer(self) -> Mixer | None:
+        if not (self.hand and self.recipe.hand and self.source):
+            return None
+        return Mixer(self.hand, self.recipe.hand, self.source, self.frame)
+
     @property
     def varies(self) -> bool:
         """Whether each sample of a text starts from another source image."""
-        return self.source is not None and self.source.varies
+        return self.source is not None and (self.source.varies or self._mixer is not None)
+
+    def tensors(self) -> dict[str, torch.Tensor]:
+        """What its file holds: the generator's weights, and any reader and pieces."""
+        return self.generator.state_dict() | (self.hand.tensors() if self.hand else {})
 
     def items(self, text: str, lines: bool = False) -> list[str]:
         """Split a text into normalised characters. Models of other units split it into words or
@@ -119,7 +137,7 @@ class Model:
         jobs = self._jobs(
             self._with_sources(spelled), count, seed, style, before, varied=self.varies
         )
-        return self._results(jobs)
+        return self._results(jobs, checked=True)
 
     def translate(
         self,
@@ -133,7 +151,8 @@ class Model:
         """As `draw`, from source images in this model's `frame`."""
         pairs = zip(images.texts, images.inks, strict=True)
         requests = ((text, ink, None) for text, ink in pairs)
-        return self._results(self._jobs(requests, count, seed, style, before, varied=False))
+        jobs = self._jobs(requests, count, seed, style, before, varied=False)
+        return self._results(jobs, checked=False)
 
     def _with_sources(self, texts: Iterable[str]) -> Iterator[tuple[str, Ink | None, str | None]]:
         remaining = iter(texts)
@@ -141,7 +160,10 @@ class Model:
             reasons = {text: reason for text in chunk if (reason := self._refusal(text))}
             inks: dict[str | None, Ink] = {}
             if self.source:
-                drawn = self.source.draw(self.frame, [t for t in chunk if t not in reasons])
+                wanted = [text for text in chunk if text not in reasons]
+                if mixer := self._mixer:
+                    wanted = [text for text in wanted if not mixer.has_pieces_for(text)]
+                drawn = self.source.draw(self.frame, wanted)
                 inks, reasons = (
                     dict(zip(drawn.texts, drawn.inks, strict=True)),
                     reasons | drawn.skipped,
@@ -191,18 +213,32 @@ class Model:
                 repeats[text] += 1
                 noise = rng.standard_normal(self.context.noise_size, np.float32)
                 index = int(rng.integers(len(styles) or 1)) if asked is None else asked
-                if varied and self.source and text:
+                drawn = Drawn(text, None, styles[index] if styles else None)
+                kind = "restyled" if self.recipe.hand else None
+                if varied and text and self._mixer:
+                    sample = self._mixer.sample(text, index, rng)
+                    kind, ink = sample.kind, sample.ink
+                    if not sample.is_restyled:
+                        yield evolve(drawn, ink=ink, kind=kind), None
+                        continue
+                elif varied and self.source and text:
                     ink = self.source.vary(self.frame, text, rng)
-                yield (
-                    Drawn(text, None, styles[index] if styles else None, source=ink),
-                    Job(ink, tokens, index, noise),
-                )
+                yield evolve(drawn, source=ink, kind=kind), Job(ink, tokens, index, noise)
 
-    def _results(self, jobs: Iterator[tuple[Drawn, Job | None]]) -> Iterator[Drawn]:
+    def _finished(self, drawn: Drawn, ink: Ink, checked: bool) -> Drawn:
+        if drawn.kind and ink[[0, -1]].max() > FAINT:  # the generator may move ink to the edge
+            ink = reframed(ink, self.frame)
+        if checked and self._mixer and drawn.kind and drawn.text and drawn.source is not None:
+            sample = self._mixer.checked(Sample(drawn.kind, drawn.source), ink, drawn.text)
+            return evolve(drawn, ink=sample.ink, kind=sample.kind)
+        return evolve(drawn, ink=ink)
+
+    def _results(self, jobs: Iterator[tuple[Drawn, Job | None]], checked: bool) -> Iterator[Drawn]:
         while chunk := list(islice(jobs, _CHUNK)):
             runnable = [job for _, job in chunk if job]
             inks = iter(run_jobs(self.generator, runnable, self.context, self.frame, self.device))
-            yield from (evolve(drawn, ink=next(inks)) if job else drawn for drawn, job in chunk)
+            for drawn, job in chunk:
+                yield self._finished(drawn, next(inks), checked) if job else drawn
 
     def style_index(self, style: str | None) -> int | None:
         """A style's index in `context.styles`. An unknown style raises `GlyphforgeError`."""

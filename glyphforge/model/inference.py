@@ -16,7 +16,7 @@ from glyphforge.support.public_functions import torch_defaults
 
 _PIXELS_A_BATCH = {"cpu": 2**15, "cuda": 2**20, "mps": 2**18}
 _WIDTH_STEP = 32
-_FAINT = 24
+FAINT = 24
 
 
 @frozen
@@ -36,7 +36,7 @@ def _canvas_width(job: Job, frame: Frame, context: Context) -> int:
 
 
 def _trimmed(ink: Ink, margin: int) -> Ink:
-    columns = np.flatnonzero(ink.max(axis=0) > _FAINT)
+    columns = np.flatnonzero(ink.max(axis=0) > FAINT)
     if not columns.size:
         return ink
     return ink[:, max(0, columns[0] - margin) : columns[-1] + margin + 1]

@@ -12,11 +12,12 @@ from torch.overrides import TorchFunctionMode
 
 from glyphforge.core.recipe.schema import Recipe
 from glyphforge.model.drawing import Model
+from glyphforge.model.hand.hand import saved_hand, without_hand
 from glyphforge.model.header import Header, load_header
 from glyphforge.model.networks import build_encoders, build_generator
 from glyphforge.model.run_folder import CHECKPOINT, MODEL
 from glyphforge.model.saved_recipe import saved_recipe
-from glyphforge.model.storage import EMA, DamagedFile, load_weights
+from glyphforge.model.storage import EMA, DamagedFile, damaged, load_weights
 from glyphforge.support.console import log
 from glyphforge.support.devices import choose_device
 from glyphforge.support.errors import GlyphforgeError
@@ -92,11 +93,16 @@ class _NoLargerThan(TorchFunctionMode):
 def open_model(saved: SavedModel, recipe: Recipe, device: str) -> Model:
     header = saved.header
     context = recipe.context(header.alphabet, header.styles)
+    weights = without_hand(saved.weights)
     try:
-        with torch.random.fork_rng([]), _NoLargerThan(saved.weights):
+        hand = saved_hand(saved.weights, context.size)
+    except ValueError:
+        raise damaged(saved.file) from None
+    try:
+        with torch.random.fork_rng([]), _NoLargerThan(weights):
             encoders, context = build_encoders(recipe, context, header.token_counts)
             generator = build_generator(recipe, context, encoders)
-        generator.load_state_dict(saved.weights)
+        generator.load_state_dict(weights)
     except (RuntimeError, TypeError, OverflowError) as error:
         versions = ", ".join(" ".join(each) for each in header.plugins.items())
         raise GlyphforgeError(
@@ -105,7 +111,7 @@ def open_model(saved: SavedModel, recipe: Recipe, device: str) -> Model:
         ) from error
     chosen = choose_device(device)
     generator.to(chosen, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    return Model(recipe, header, generator.requires_grad_(False).eval(), chosen)
+    return Model(recipe, header, generator.requires_grad_(False).eval(), chosen, hand)
 
 
 @public_function

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from glyphforge.core.recipe.schema import Recipe, Table, flatten, option_fields
+from glyphforge.core.recipe.schema import SAMPLE_KINDS, Recipe, Table, flatten, option_fields
 from glyphforge.model.header import Header
 from glyphforge.model.run_folder import RunFolder
 from glyphforge.reading.listing import data_files
@@ -14,6 +14,7 @@ from glyphforge.support.errors import GlyphforgeError
 _FREE = (
     "training.checkpoint_seconds",
     "metrics.",
+    *(f"hand.{option}" for option in (*SAMPLE_KINDS, "tolerance")),
     *(
         f"data.{side}.{option}"
         for side in ("source", "target")

@@ -46,6 +46,7 @@ def _needed_tables(saved: Table, for_scoring: bool) -> Table:
         "encoders": {name: table for name, table in saved["encoders"].items() if name == encoder},
         "metrics": saved["metrics"] if for_scoring else {},
         "training": saved["training"],
+        **({"hand": saved["hand"]} if "hand" in saved else {}),
     }
 
 

@@ -14,7 +14,7 @@ from torch import Tensor
 
 from glyphforge.model.header import Header
 from glyphforge.model.run_folder import RunFolder
-from glyphforge.model.storage import are_finite
+from glyphforge.model.storage import EMA, are_finite
 from glyphforge.support.console import progress
 from glyphforge.support.errors import GlyphforgeError, Interrupted
 from glyphforge.training.tensorboard import Board
@@ -56,11 +56,20 @@ def follow(trainer: Trainer) -> None:
 
 
 class Loop:
-    """`preview` draws the model as it is now into the file that it is given."""
+    """`preview` draws the model as it is now into the file that it is given.
+
+    `fixed` holds the tensors of the model that training does not change.
+    """
 
     def __init__(
-        self, trainer: Trainer, folder: RunFolder, header: Header, preview: Callable[[Path], None]
+        self,
+        trainer: Trainer,
+        folder: RunFolder,
+        header: Header,
+        preview: Callable[[Path], None],
+        fixed: Mapping[str, Tensor] | None = None,
     ) -> None:
+        self.fixed = dict(fixed or {})
         self.trainer, self.folder, self.header, self.preview = trainer, folder, header, preview
         self.saved_step = trainer.steps_done
 
@@ -101,10 +110,10 @@ class Loop:
         if not are_finite(state):
             raise self._diverged("a weight")
         header = evolve(self.header, step=step)
-        header.save(self.folder.checkpoint, state)
+        header.save(self.folder.checkpoint, state | {EMA + k: v for k, v in self.fixed.items()})
         if step != self.saved_step:
             self.folder.retire_export(self.saved_step)
-        header.save(self.folder.model, self.trainer.ema.state_dict())
+        header.save(self.folder.model, self.trainer.ema.state_dict() | self.fixed)
         self.saved_step = step
 
     def run(self, board: Board | None) -> None:

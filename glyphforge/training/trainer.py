@@ -11,6 +11,7 @@ from glyphforge.core.interfaces import Player
 from glyphforge.core.recipe.schema import Training
 from glyphforge.kernels import rearrange_convolutions
 from glyphforge.model.critics import require_honest_linearity
+from glyphforge.model.hand.hand import without_hand
 from glyphforge.model.networks import Networks
 from glyphforge.model.passes import Pass, Step
 from glyphforge.model.storage import EMA, saved_names
@@ -184,7 +185,7 @@ class Trainer:
         own_names = self.networks.state_dict()
         saved = saved_names({name: name for name in own_names})
         self.networks.load_state_dict({own: state[f"networks.{n}"] for n, own in saved.items()})
-        self.ema.load_state_dict(under(EMA, state))
+        self.ema.load_state_dict(without_hand(under(EMA, state)))
         self.objective.modules.load_state_dict(under("losses.", state))
         for player, optimizer in self.optimizers.items():
             optimizer.restore(under(f"{player}_optimizer.", state))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from glyphforge.core.interfaces import BASES
 from glyphforge.core.recipe.option_help import Option, options_of
-from glyphforge.core.recipe.schema import Data, Training
+from glyphforge.core.recipe.schema import Data, HandOptions, Training
 from glyphforge.core.registry import KINDS, Kind, plugins
 from reference_pages.markdown import NO_MEANING, table
 
@@ -44,7 +44,7 @@ def _table(options: list[Option]) -> Iterator[str]:
 
 def paragraphs() -> Iterator[str]:
     yield INTRODUCTION
-    for name, schema in (("data", Data), ("training", Training)):
+    for name, schema in (("data", Data), ("training", Training), ("hand", HandOptions)):
         yield f"## `[{name}]`"
         yield from _table(options_of(schema))
     built_in = [each.component for each in plugins().installed if each.is_built_in]

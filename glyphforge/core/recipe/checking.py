@@ -49,6 +49,8 @@ def component_problems(recipe: Recipe) -> Iterator[str]:
     for name, count in heads.items():
         if count > 1:
             yield f"discriminators: {count} heads are named {name!r}. Give each its own name."
+    if recipe.hand and not (recipe.source and recipe.data.unit.has_natural_width):
+        yield 'hand needs data.source and data.unit = "word".'
     unmet = _unmet_needs(recipe)
     context = recipe.context()
     for path, chosen in recipe.components():

@@ -20,6 +20,7 @@ from glyphforge.core.interfaces import BASES
 from glyphforge.core.recipe.schema import (
     ComponentConfig,
     Data,
+    HandOptions,
     Recipe,
     Table,
     Training,
@@ -32,7 +33,16 @@ from glyphforge.core.registry import Component, Kind, plugins
 from glyphforge.support.errors import GlyphforgeError, choices
 
 T = TypeVar("T")
-_TOP_LEVEL = ("data", "encoders", "generator", "discriminators", "losses", "metrics", "training")
+_TOP_LEVEL = (
+    "data",
+    "encoders",
+    "generator",
+    "discriminators",
+    "losses",
+    "metrics",
+    "training",
+    "hand",
+)
 _TYPE_NAMES = {int: "a whole number", float: "a number", str: "text", bool: "true or false"}
 
 
@@ -251,6 +261,9 @@ class Parser:
         metrics = self.group("metric", table.get("metrics", {}), "metrics")
         training_table = self._table(table.get("training", {}), "training")
         training = self.options(Training, training_table, "training")
+        hand = None
+        if "hand" in table:
+            hand = self.options(HandOptions, self._table(table["hand"], "hand"), "hand")
         if self.problems or not (data and generator and training):
             return None
         return Recipe(
@@ -266,4 +279,5 @@ class Parser:
             augmentations=augmentations,
             losses=losses,
             metrics=metrics,
+            hand=hand,
         )

@@ -33,6 +33,7 @@ from glyphforge.text.units import Unit
 
 AUTO = "auto"
 MAX_SEED = 2**63 - 1
+SAMPLE_KINDS = ("pieces", "plain", "restyled", "restyled_pieces")
 _plain = cattrs.Converter()
 _plain.register_unstructure_hook(tuple, lambda values: list(map(_plain.unstructure, values)))
 _plain.register_unstructure_hook(StrEnum, str)
@@ -146,6 +147,35 @@ class Training:
     """How many seconds lie between two checkpoints."""
 
 
+@frozen(kw_only=True)
+class HandOptions:
+    """The `[hand]` table. With it, a model of words or lines also writes with pieces of the real
+    ones. The four shares say how often each kind of sample is made, relative to each other."""
+
+    reader_steps: int = field(default=1500, validator=between(1, 10**6))
+    """The training steps of the reader that aligns the real lines and checks the samples."""
+    pieces: float = field(default=0.9, validator=between(0, 100))
+    """The share of samples that are put together from the writers' own letters."""
+    plain: float = field(default=0.1, validator=between(0, 100))
+    """The share of samples that are the source's own images."""
+    restyled: float = field(default=0.0, validator=between(0, 100))
+    """The share of samples that the generator makes from the source's images."""
+    restyled_pieces: float = field(default=0.0, validator=between(0, 100))
+    """The share of samples that the generator makes from the writers' own letters."""
+    tolerance: float = field(default=0.25, validator=between(0, 1))
+    """The share of a sample's common letters that the reader may misread before it is redrawn."""
+
+    def __attrs_post_init__(self) -> None:
+        if not (self.pieces or self.plain or self.restyled or self.restyled_pieces):
+            raise GlyphforgeError("At least one kind of sample must have a share above 0.")
+
+    @property
+    def shares(self) -> dict[str, float]:
+        """By kind of sample, shares that add up to 1."""
+        given = {kind: getattr(self, kind) for kind in SAMPLE_KINDS}
+        return {kind: share / sum(given.values()) for kind, share in given.items()}
+
+
 @frozen
 class ComponentConfig(Generic[OptionsT]):
     """A component as a recipe chose it."""
@@ -205,6 +235,8 @@ class Recipe:
     """The losses, by name."""
     metrics: dict[str, ComponentConfig[Metric]] = Factory(dict)
     """The metrics, by name."""
+    hand: HandOptions | None = None
+    """The `[hand]` table, if there is one."""
 
     @property
     def datasets(self) -> dict[str, ComponentConfig[Dataset]]:
@@ -286,4 +318,5 @@ class Recipe:
             "losses": _tables(self.losses),
             "metrics": _tables(self.metrics),
             "training": table_of(self.training),
+            **({"hand": table_of(self.hand)} if self.hand else {}),
         }

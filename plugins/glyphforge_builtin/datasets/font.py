@@ -1,5 +1,6 @@
 """Images drawn from a font."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Self
@@ -21,6 +22,8 @@ from glyphforge import (
 )
 from glyphforge.reading.contents import is_font
 from glyphforge.reading.fonts import Font, draw_character, draw_text, shape
+from glyphforge.reading.fonts.drawing import ink_bounds
+from glyphforge.reading.fonts.glyph_runs import PlacedGlyph
 from glyphforge.reading.fonts.suitability import (
     SANS,
     check_charset,
@@ -53,12 +56,21 @@ class FontImages(ImageSource):
     def __str__(self) -> str:
         return str(self.font)
 
+    def _shaped(self, frame: Frame, text: str) -> list[PlacedGlyph]:
+        self._fallback = self._fallback or Font(SANS)  # Arabic fonts seldom have Latin
+        urdu = self.options._urdu_data
+        return shape(self.font, text, frame.language, self._fallback, urdu_data=urdu)
+
+    def letter(self, frame: Frame, text: str, variant: int) -> tuple[Ink, float]:
+        glyphs, em = self._shaped(frame, text), _EM["word"] * frame.size
+        _, bottom, _, top = ink_bounds(glyphs)
+        height = math.ceil((top - bottom) * em)
+        return draw_text(glyphs, height, em), (height + (top + bottom) * em) / 2
+
     def ink(self, frame: Frame, text: str) -> Ink:
         if frame.unit.is_glyph:
             return draw_character(self.font, text, frame.size, frame.placement)
-        self._fallback = self._fallback or Font(SANS)  # Arabic fonts seldom have Latin
-        urdu = self.options._urdu_data
-        glyphs = shape(self.font, text, frame.language, self._fallback, urdu_data=urdu)
+        glyphs = self._shaped(frame, text)
         em, margin = _EM[frame.unit] * frame.size, frame.margin
         if frame.unit.has_natural_width:
             return draw_text(glyphs, frame.size, em, margin=margin, stretch=frame.placement.scale_x)

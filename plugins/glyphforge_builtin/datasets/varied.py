@@ -99,6 +99,10 @@ class VariedImages(FontImages):
         template = self._templates(frame, text, int(rng.integers(1 + len(self.others))))
         return template.loosened(frame.size, frame.margin, self.options.looseness, rng)
 
+    def letter(self, frame: Frame, text: str, variant: int) -> tuple[Ink, float]:
+        fonts = [self, *self.others]
+        return FontImages.letter(fonts[variant % len(fonts)], frame, text, variant)
+
     def load(self, frame: Frame, texts: Sequence[str] = ()) -> Images:
         """Each text as printed, and then its variations."""
         if not frame.unit.has_natural_width:
