@@ -19,12 +19,21 @@ def segment(
     out: Annotated[Path, Option(help="A new or empty folder, or an unfinished one to continue.")],
     language: Annotated[str, Option(help="ur folds Arabic letters to Urdu ones.")] = "",
     encoding: Encoding = None,
+    reader_steps: Annotated[
+        int, Option(help="The training steps of the reader that aligns the lines.")
+    ] = 1500,
 ) -> None:
-    """Cut scanned Urdu or Arabic lines into a labelled folder of ligatures."""
+    """Cut scanned lines of a joining script into a labelled folder of ligatures."""
     with saying_where_it_stopped():
-        result = glyphforge.segment(folder, out, language=language, encoding=encoding)
+        result = glyphforge.segment(
+            folder, out, language=language, encoding=encoding, reader_steps=reader_steps
+        )
     log.info(
-        "Cut %d of %d images into %d ligatures.", result.lines_cut, result.lines, result.ligatures
+        "Cut %d of %d images into %d ligatures. The transcripts have %d.",
+        result.lines_cut,
+        result.lines,
+        result.ligatures,
+        result.transcribed_ligatures,
     )
     where = f"{out / 'set-aside.tsv'} gives the reason for each"
     if not result.lines_cut:
