@@ -10,6 +10,8 @@ from .apps.fonts.parts.composer import UsedPart as UsedPart
 from .apps.fonts.template import Cell as Cell
 from .apps.fonts.template import template as template
 from .apps.generate import generate as generate
+from .apps.handwriting.gain import OcrGain as OcrGain
+from .apps.handwriting.gain import ocr_gain as ocr_gain
 from .apps.handwriting.segmentation.folder import segment as segment
 from .apps.human_study.answers import Recognition as Recognition
 from .apps.human_study.answers import score_answers as score_answers
