@@ -315,6 +315,10 @@ def test_the_sheet_finds_sets_text_and_switches_language(first, browser):
     assert one(browser, "[data-word=approve]").text == "通过"
     one(browser, "#language").click()
     assert one(browser, "[data-word=approve]").text == "Approve"
+    for order in ("byPart", "byRadical", "byCode"):
+        one(browser, f"[data-word={order}]").click()
+        assert set(cells(browser)) == set(NEW)
+    assert cells(browser) == "".join(sorted(NEW))
     assert (find(browser, "氵"), find(browser, "56fd uni8BED")) == ("泳", "国语")
     assert set(find(browser, "永")) == set("永泳")
 

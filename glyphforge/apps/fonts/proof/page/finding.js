@@ -13,6 +13,8 @@ const byCode = (one, other) => one.character.codePointAt(0) - other.character.co
 const mainParts = glyph => glyph.parts.filter(([, , share]) => share >= LEAST_SHARE).map(([key]) => key);
 const hasPart = key => glyph => glyph.parts.some(([each]) => each === key);
 
+const inkFrom = (key, some) => some.reduce((sum, glyph) => sum + glyph.parts.find(([each]) => each === key)[2], 0);
+
 function grouped(some, keysOf) {
   const groups = new Map();
   for (const glyph of some) {
@@ -34,7 +36,8 @@ const ORDERS = {
   byPart: some => withOthers(
     grouped(some, mainParts)
       .filter(([, members]) => members.length > 1)
-      .sort((one, other) => other[1].length - one[1].length)
+      .map(([key, members]) => [key, members, inkFrom(key, members)])
+      .sort((one, other) => other[2] - one[2])
       .map(([key, members]) => partSection(key, members)),
     some,
   ),
