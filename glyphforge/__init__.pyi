@@ -59,6 +59,7 @@ from .evaluation.comparing import compare as compare
 from .evaluation.comparing import evaluate as evaluate
 from .evaluation.control import at_every_weight as at_every_weight
 from .evaluation.control import shape_distance as shape_distance
+from .evaluation.details import outline_windows as outline_windows
 from .evaluation.evidence import Evidence as Evidence
 from .evaluation.ocr import OCR_MODEL as OCR_MODEL
 from .evaluation.ocr import read_hanzi as read_hanzi

@@ -1,38 +1,13 @@
 """Detail distance: do corners and stroke ends look like those of the real images?"""
 
-from collections.abc import Sequence
-
-import numpy as np
 import torch
 from attrs import field, frozen
-from einops import rearrange, reduce
-from numpy.lib.stride_tricks import sliding_window_view
-from PIL import Image
-from scipy import ndimage
 from torch import Tensor
 
-from glyphforge import Evidence, Images, Ink, Metric, NotJudged, Score, between
+from glyphforge import Evidence, Images, Metric, NotJudged, Score, between, outline_windows
 
-_THRESHOLDED, _COMPARED = 256, 128
-_WINDOW, _SIGMA = 15, 4.0
+_LEAST_HEIGHT = 128
 _AT_ONCE = 256
-
-
-def _windows(inks: Sequence[Ink], count: int, seed: int) -> Tensor:
-    """About `count` windows centred on the outline, as many from each image, weighted by a bell."""
-    random, half = np.random.default_rng(seed), _WINDOW // 2
-    windows = []
-    for ink in inks:
-        width = 2 * round(ink.shape[1] * _COMPARED / len(ink))
-        large = np.asarray(Image.fromarray(ink).resize((width, _THRESHOLDED))) > 127
-        small = reduce(large.astype(np.float32), "(h 2) (w 2) -> h w", "mean")
-        solid = small >= 0.5
-        outline = np.argwhere(solid & ~ndimage.binary_erosion(solid))
-        rows, columns = random.permutation(outline)[: -(-count // len(inks))].T
-        windows.append(sliding_window_view(np.pad(small, half), (_WINDOW, _WINDOW))[rows, columns])
-    bell = np.exp(-((np.arange(_WINDOW) - half) ** 2) / (4 * _SIGMA**2), dtype=np.float32)
-    weighted = np.concatenate(windows) * bell * bell[:, None]
-    return torch.from_numpy(rearrange(weighted, "n h w -> n (h w)"))
 
 
 def _mean_nearest(windows: Tensor, known: Tensor) -> float:
@@ -57,15 +32,15 @@ class DetailDistance(Metric):
     def score(self, images: Images, evidence: Evidence) -> float:
         if not (evidence.real and evidence.other_real):
             raise NotJudged("it needs real images, both learned and held out")
-        if len(images.inks[0]) < _COMPARED:
-            raise NotJudged(f"images under {_COMPARED} px high show no detail")
+        if len(images.inks[0]) < _LEAST_HEIGHT:
+            raise NotJudged(f"images under {_LEAST_HEIGHT} px high show no detail")
         known = evidence.shared.cached(
             (self, "known"),
-            lambda: _windows(evidence.other_real.inks, self.known_windows, evidence.seed),
+            lambda: outline_windows(evidence.other_real.inks, self.known_windows, evidence.seed),
         )
 
         def distance(row: Images) -> float:
-            windows = _windows(row.inks, self.windows, evidence.seed)
+            windows = outline_windows(row.inks, self.windows, evidence.seed)
             if not (len(windows) and len(known)):
                 raise NotJudged("the images are blank")
             return _mean_nearest(windows, known)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from attrs import frozen
 
-from glyphforge.apps.fonts.completion.choosing import canonical, is_full_width
+from glyphforge.apps.fonts.completion.choosing import canonical, is_full_width, is_japanese
 from glyphforge.apps.fonts.completion.nearest_source import GENRES
 from glyphforge.apps.fonts.files.coverage import is_ideograph
 from glyphforge.core.frames import Ink, Placement
@@ -16,16 +16,11 @@ from glyphforge.text import charsets
 
 SMALL_SOURCES = {"gb2312-1": "bundled:noto-sans-sc", "big5-1": "bundled:noto-sans-tc"}
 """By region, the common characters of the bundled sans, which some saved runs learned from."""
-_JAPANESE = "shift_jis"
 
 
 def regional_font(path: str | Path, region: str, drawn: Sequence[str]) -> Font:
     """A font, or of a collection the face for this region, or for Japan if `drawn` is Japanese."""
-    fits = [
-        sum(bool(c.encode(encoding, "ignore")) for c in drawn)
-        for encoding in ("gb2312", "big5", _JAPANESE)
-    ]
-    return Font(path, texts=drawn if fits[-1] > max(fits[:-1]) else charsets.charset(region))
+    return Font(path, texts=drawn if is_japanese(drawn) else charsets.charset(region))
 
 
 def relatives_of(path: str | Path) -> list[Font]:
