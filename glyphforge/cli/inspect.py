@@ -43,7 +43,8 @@ def _lines(found: "Inspection") -> Iterator[str]:
     if any(covered for covered, _ in found.coverage.values()):
         yield "Coverage:"
         for name, (covered, size) in found.coverage.items():
-            yield f"  {name}{covered:>{16 - len(name)},} of {size:,}"
+            if covered or not found.pages:
+                yield f"  {name}{covered:>{16 - len(name)},} of {size:,}"
     for reason, names in by_reason(found.skipped).items():
         yield f"Skipped {len(names):,} ({some(names)}): {reason}."
     if found.sheet:

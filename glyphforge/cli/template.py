@@ -7,7 +7,7 @@ from attrs import asdict
 from typer import Option
 
 import glyphforge
-from glyphforge.cli.options import Encoding, Json, print_json
+from glyphforge.cli.options import Encoding, Json, print_json, typed_text
 from glyphforge.support.console import log
 from glyphforge.support.errors import counted
 
@@ -26,10 +26,16 @@ def template(
     ] = None,
     encoding: Encoding = None,
     as_json: Json = False,
+    text: Annotated[str | None, Option(help="Ask for each of these characters instead.")] = None,
 ) -> None:
     """Make sheets to print and fill in by hand. `complete` turns photos of them into a font."""
     cells = glyphforge.template(
-        out, count=count, text_file=text_file, charset=charset, encoding=encoding
+        out,
+        count=count,
+        text_file=text_file,
+        charset=charset,
+        encoding=encoding,
+        text=text and typed_text(text),
     )
     log.info(
         "Wrote %s: %s on %s. Print it on one side of the paper, fill it in and photograph each "

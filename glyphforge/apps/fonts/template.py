@@ -38,17 +38,21 @@ class Cell:
 
 
 def _characters(
-    count: int | None, text_file: str | Path | None, charset: str | None, encoding: str | None
+    count: int | None,
+    text_file: str | Path | None,
+    charset: str | None,
+    encoding: str | None,
+    text: str | None,
 ) -> list[str]:
-    if text_file is None:
+    if text_file is None and text is None:
         hanzi = suggest(None, DEFAULT_COUNT if count is None else count, charset=charset)
         quotes = "「」『』" if charset and charset.startswith("big5") else ""
         return [*(each.character for each in hanzi), *quotes, *_BESIDE_HANZI]
     if count is not None:
-        raise GlyphforgeError("Give --count or --text-file, not both.")
+        raise GlyphforgeError("Give --count or a text, not both.")
     if charset is not None:
-        log.warning("The sheets ask for the characters of %s, so --charset is not used.", text_file)
-    return asked_characters(None, text_file, encoding)
+        log.warning("The sheets ask for the characters of your text, so --charset is not used.")
+    return asked_characters(None, text_file, encoding, text)
 
 
 def _box(cell: int) -> tuple[float, float, float, float]:
@@ -62,6 +66,7 @@ def template(
     out: str | Path,
     *,
     count: int | None = None,
+    text: str | None = None,
     text_file: str | Path | None = None,
     charset: str | None = None,
     encoding: str | None = None,
@@ -69,14 +74,14 @@ def template(
     """Write a new PDF of sheets to fill in by hand, for `complete` to read from photos.
 
     They ask for the `count` hanzi of `charset` that `suggest` picks, by default 400, and for
-    punctuation, digits and Latin letters. With `text_file`, they ask for its characters instead.
+    punctuation, digits and Latin letters. With `text` or `text_file`, they ask for its characters.
     """
     out = Path(out)
     if out.suffix.lower() != ".pdf":
         raise GlyphforgeError(f"Cannot write {out}: end its name in .pdf.")
     if out.exists():
         raise GlyphforgeError(f"{out} exists already. Give --out a new name.")
-    characters = _characters(count, text_file, charset, encoding)
+    characters = _characters(count, text_file, charset, encoding, text)
     if unlabelled := [f"{c} (U+{ord(c):04X})" for c in characters if not has_label(c)]:
         log.warning(
             "No bundled font has these, so their boxes are labelled with code points: %s",

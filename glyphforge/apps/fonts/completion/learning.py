@@ -37,6 +37,7 @@ from glyphforge.support.textfiles import read_text
 from glyphforge.training.resuming import sound_step
 
 FEWEST_GLYPHS = 8
+_FEW_GLYPHS = 150
 _DEFAULT_RECIPE = "complete"
 
 
@@ -196,6 +197,12 @@ class FontRun:
                 f"Only {len(shared)} of the drawn hanzi are also in the source font {source}. "
                 f"Training needs {FEWEST_GLYPHS}, and good results a few hundred. "
                 "`glyphforge suggest` lists the best ones to draw."
+            )
+        if len(shared) < _FEW_GLYPHS:
+            log.warning(
+                "Only %d hanzi are drawn, so few new glyphs can be built from your parts. Good "
+                "results need a few hundred, and `glyphforge suggest` lists the best ones to draw.",
+                len(shared),
             )
         if self.folder.metrics.exists():
             log.warning(

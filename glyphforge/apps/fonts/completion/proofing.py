@@ -40,7 +40,7 @@ def proofread(
     approved: Mapping[str, Approved],
     rejected: Collection[str],
 ) -> Proofed:
-    """`shapes` has the hashes of the font's generated glyphs. Approved ones come last."""
+    """`shapes` has the hashes of the font's generated glyphs. Marks and approved ones go last."""
     proof = Proof([Verdict(character, 0.0, ()) for character in shapes], [])
     origins: dict[str, Origin] = {}
     offers: dict[str, list[Offer]] = {}
@@ -57,5 +57,5 @@ def proofread(
         proof = store.proofread(font, shapes, origins, approved)
     elif shapes.keys() - MARKS:
         proof.notes.append("The glyphs are not ranked, since that needs the run that made them.")
-    verdicts = sorted(proof.verdicts, key=lambda verdict: verdict.character in approved)
+    verdicts = sorted(proof.verdicts, key=lambda v: (v.character in approved, v.character in MARKS))
     return Proofed(evolve(proof, verdicts=verdicts), origins, offers)

@@ -42,6 +42,11 @@ _NO_GRID = (
     "the dots between the boxes of page {} cannot be followed. Photograph it again, "
     "lying flat, uncovered and by itself"
 )
+_TOO_SMALL = (
+    "page {} is too small in it for the strokes to stay apart. Use the camera's own file, "
+    "or photograph the page from closer"
+)
+_SMALLEST_BOX = 32  # pixels
 _UNREADABLE = "it "
 _LABELLED_LOOKED_AT = 8
 _SMALLEST_PHOTO = 300  # pixels along the shorter side
@@ -77,6 +82,10 @@ def _shot(photo: Image.Image, sighting: Sighting) -> Shot | str:
     surface = find_surface(photo, *sighting.points())
     if surface.marks_found < _FEWEST_MARKS * len(layout.marks()):
         return _NO_GRID.format(page.number)
+    corners = surface(layout.marks()[layout.marks_around(layout.COLUMNS * layout.ROWS // 2)])
+    pixels_a_millimetre = np.linalg.norm(corners[-1] - corners[0]) / np.linalg.norm(layout.PITCH)
+    if pixels_a_millimetre * layout.BOX < _SMALLEST_BOX:
+        return _TOO_SMALL.format(page.number)
     return Shot(page, cut_page(photo, page, surface))
 
 

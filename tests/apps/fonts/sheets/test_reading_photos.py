@@ -95,6 +95,13 @@ def test_a_folder_as_it_comes(cli, sheet, photo, tmp_path):
     assert "IMG_10.jpg" in cli("inspect", folder, "--sheet", tmp_path / "again.png")[1]
 
 
+def test_a_thumbnail_is_named_and_gives_no_glyph(sheet, tmp_path):
+    sheet.page.resize((364, 515), Image.Resampling.LANCZOS).save(tmp_path / "small.png")
+    sheets = read_sheets(tmp_path)
+    assert not sheets.glyphs
+    assert "camera's own file" in sheets.skipped["small.png"]
+
+
 def test_a_box_under_a_finger_is_named_and_gives_no_glyph(sheet, tmp_path):
     page = sheet.page.copy()
     page.paste((190, 140, 120), (0, 600, 260, 720))  # between two marks

@@ -70,3 +70,10 @@ def test_mistakes_write_nothing(tmp_path, name, options, message):
     with pytest.raises(GlyphforgeError, match=message):
         glyphforge.template(tmp_path / name, **options)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
+
+
+def test_a_typed_text_gets_its_own_boxes(tmp_path):
+    assert [cell.text for cell in glyphforge.template(tmp_path / "a.pdf", text="永a永")] == [
+        "永",
+        "a",
+    ]
