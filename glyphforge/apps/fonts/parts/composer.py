@@ -1,5 +1,6 @@
 """Composing new glyphs: the network lays each out, and the designer's parts fill it."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import count
@@ -19,7 +20,7 @@ from glyphforge.apps.fonts.parts.options import Option
 from glyphforge.apps.fonts.parts.registration import Layout
 from glyphforge.apps.fonts.parts.retouching import Retoucher
 from glyphforge.apps.fonts.parts.search import Search
-from glyphforge.apps.fonts.parts.shape import QUADRATIC, Shape
+from glyphforge.apps.fonts.parts.shape import CUBIC, QUADRATIC, Shape
 from glyphforge.apps.fonts.parts.squaring import squared_axes
 from glyphforge.apps.fonts.tracing.outline import Outline
 from glyphforge.reading.fonts.font import Font
@@ -83,7 +84,9 @@ class Composer:
         shapes = (framed(drawn, c) for c in seen[:: len(seen) // _RETOUCHING_GLYPHS + 1])
         self._sample = list(filter(len, shapes))
         self._axes = squared_axes(self._sample[:64]) if self._sample else []
-        self._quadratic = any(QUADRATIC in shape.degrees for shape in self._sample)
+        # Joining the overlaps of a cubic font can leave a few quadratic curves.
+        degrees = Counter(degree for shape in self._sample for degree in shape.degrees.tolist())
+        self._quadratic = degrees[QUADRATIC] > degrees[CUBIC]
         self._source_is_near = self._is_near(
             [self._draft(framed(source, c), layouts[c], outline) for c, outline in painted.items()]
         )

@@ -262,3 +262,12 @@ def test_font_units_survive_the_frame():
     outline = outline_of(SANS, "一")
     again = finished(in_frame(outline.draw, box), box, quadratic=False)
     assert set(again.contours[0]) == set(outline.contours[0])
+
+
+def test_one_stray_quadratic_curve_does_not_make_a_cubic_font_quadratic(monkeypatch):
+    cubic = Font("bundled:noto-sans-sc")
+    monkeypatch.setattr(
+        "glyphforge.apps.fonts.parts.composer.framed",
+        lambda font, character: framed(SANS if character == DRAWN[0] else font, character),
+    )
+    assert not next(candidates(cubic, SANS, DRAWN, "柯")).outline.quadratic
