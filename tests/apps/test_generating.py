@@ -82,7 +82,7 @@ def test_images_are_restyled_under_their_labels(glyph_run, glyph_folder, tmp_pat
         ({}, "exactly one of"),
         ({"text": "永", "charset": "gb2312"}, "exactly one of"),
         ({"text": " \n"}, "empty"),
-        ({"charset": "gbk"}, "no charset 'gbk'"),
+        ({"charset": "runes"}, "no charset 'runes'"),
         ({"text": "永", "count": 0}, "--count"),
         ({"text": "永", "lines": True}, "needs a handwriting model"),
         ({"text": "永", "style": "x"}, "no style 'x'"),
