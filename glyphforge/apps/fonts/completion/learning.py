@@ -38,7 +38,7 @@ from glyphforge.training.resuming import sound_step
 
 FEWEST_GLYPHS = 8
 _FEW_GLYPHS = 150
-_DEFAULT_RECIPE = "complete"
+_DEFAULT_RECIPE, _DEFAULT_STEPS = "complete", 3000
 
 
 @frozen(kw_only=True)
@@ -170,6 +170,8 @@ class FontRun:
         folder, options = self.folder, self.options
         if self.header is None:
             recipe, settings = _DEFAULT_RECIPE, self._start(drawings, source, region)
+            if options.recipe in (None, _DEFAULT_RECIPE):
+                settings["training.steps"] = _DEFAULT_STEPS
         else:
             name = self.header.name
             recipe = name if name in bundled_recipes() else _DEFAULT_RECIPE
