@@ -25,7 +25,6 @@ OPTIONS = {
     "reader": {"steps": 80},
     "unet": {"channels": 2, "style_width": 4},
     "ctt": {"channels": 2},
-    "detail": {"known_windows": 500, "windows": 100},
     "geometry-score": {"landmarks": 8, "repeats": 10},
 }
 ON_LIGATURES = {"ligature", "draft-warp", "exemplar", "font", "distorted-font"}
@@ -36,7 +35,7 @@ ON_BASELINES = {
     "pixel-cross-entropy": "ctt",
     "patch-nce": "cut",
 }
-# These need files of their own, or long training, and are checked beside the tests of those.
+# These need data of their own, or long training, and are checked in their own tests.
 CHECKED_ELSEWHERE = {
     "gnt",
     "pairs",
@@ -44,6 +43,7 @@ CHECKED_ELSEWHERE = {
     "fid",
     "kid",
     "cer",
+    "detail",
     "line-error",
     "characters",
     "ctc",
@@ -69,8 +69,6 @@ def test_a_builtin_keeps_its_contract(component, glyph_folder, word_folder):
         where = {"recipe": "handwriting", "target": word_folder}
     elif (component.kind, component.name) == ("metric", "style"):
         where["settings"] = TINY | {"data.size": 16}
-    elif component.name == "detail":
-        where["settings"] = TINY | {"data.size": 128}
     check_component(component.load()(**options), texts=["永", "十"], **where)
 
 
