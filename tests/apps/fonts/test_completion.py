@@ -9,41 +9,24 @@ import ufoLib2
 from fontTools.pens.boundsPen import BoundsPen
 from fontTools.ttLib import TTFont
 from tiny import HANZI, drawn
+from tiny_completion import (
+    TINY,
+    without_ocr,  # noqa: F401
+)
 
 import glyphforge
-from glyphforge import Frame, GlyphforgeError, NotJudged
+from glyphforge import Frame, GlyphforgeError
 from glyphforge.apps.fonts.completion import learning
 from glyphforge.apps.fonts.completion.choosing import region_of
 from glyphforge.apps.fonts.completion.rendering import svg_path
 from glyphforge.apps.fonts.files.build import build_font
 from glyphforge.apps.fonts.files.ufo_files import NEW_FONT_EM
-from glyphforge.apps.fonts.proof import ranking
 from glyphforge.apps.fonts.tracing.trace import trace
 from glyphforge.reading.fonts.font import Font
 from glyphforge.support.errors import Interrupted
 from glyphforge.training.loop import Loop
 
 WANTED = "回国永一"
-TINY = {
-    "generator.channels": 4,
-    "generator.flow_channels": 4,
-    "discriminators.main.channels": 4,
-    "data.source.charset": "",
-    "metrics": {},
-    "training.batch_size": 2,
-}
-
-
-@pytest.fixture(scope="module", autouse=True)
-def without_ocr():
-    """As in an installation without the eval extra. It also saves loading the model."""
-
-    def missing(inks):
-        raise NotJudged("it needs the eval extra")
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(ranking, "read_hanzi", missing)
-        yield
 
 
 def write_font(path, characters):

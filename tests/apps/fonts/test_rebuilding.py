@@ -9,16 +9,20 @@ from contextlib import contextmanager
 import ots
 import pytest
 import ufoLib2
-from fontTools import subset
 from fontTools.pens.t2CharStringPen import T2CharStringPen
 from fontTools.pens.transformPen import TransformPen
 from fontTools.pens.ttGlyphPen import TTGlyphPen
 from fontTools.ttLib import TTCollection, TTFont
 from fontTools.ttLib.scaleUpem import scale_upem
 from tiny import HANZI
+from tiny_completion import (
+    TINY,
+    cut,
+    without_ocr,  # noqa: F401
+)
 
 import glyphforge
-from glyphforge import GlyphforgeError, NotJudged
+from glyphforge import GlyphforgeError
 from glyphforge.apps.fonts.completion import learning
 from glyphforge.apps.fonts.completion.choosing import rejected_characters
 from glyphforge.apps.fonts.completion.inking import GlyphTracer
@@ -26,36 +30,10 @@ from glyphforge.apps.fonts.completion.ledger import claimed
 from glyphforge.apps.fonts.completion.likeness import is_same_glyph
 from glyphforge.apps.fonts.completion.rendering import svg_path
 from glyphforge.apps.fonts.files.provenance import GENERATED_KEY, points_hash
-from glyphforge.apps.fonts.proof import ranking
-from glyphforge.reading.fonts.font import Font, font_file
+from glyphforge.reading.fonts.font import Font
 
 NEW = "回国一"
 FORMATS = [".ttf", ".otf", ".woff2", ".ufo"]
-TINY = {
-    "generator.channels": 4,
-    "generator.flow_channels": 4,
-    "discriminators.main.channels": 4,
-    "data.source.charset": "",
-    "metrics": {},
-    "training.batch_size": 2,
-}
-
-
-@pytest.fixture(scope="module", autouse=True)
-def without_ocr():
-    def missing(inks):
-        raise NotJudged("it needs the eval extra")
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(ranking, "read_hanzi", missing)
-        yield
-
-
-def cut(source, characters):
-    font, subsetter = TTFont(font_file(source)), subset.Subsetter()
-    subsetter.populate(text=characters)
-    subsetter.subset(font)
-    return font
 
 
 def build(folder, out="Full.ttf", given="My.ttf", text=None, reject=None, **options):

@@ -12,50 +12,29 @@ from contextlib import chdir
 
 import pytest
 from browser import HAS_BROWSER, open_sheet, start_browser, wait_for
-from fontTools import subset
 from fontTools.ttLib import TTFont
 from fontTools.ttLib.scaleUpem import scale_upem
 from selenium.webdriver import ActionChains, Keys
 from tiny import HANZI
+from tiny_completion import TINY as UNSCORED
+from tiny_completion import (
+    cut,
+    without_ocr,  # noqa: F401
+)
 
 import glyphforge
-from glyphforge import GlyphforgeError, NotJudged
+from glyphforge import GlyphforgeError
 from glyphforge.apps.fonts.completion import building
 from glyphforge.apps.fonts.completion.likeness import is_same_glyph
 from glyphforge.apps.fonts.files.survey import Survey
-from glyphforge.apps.fonts.proof import ranking
 from glyphforge.apps.fonts.proof.paths import glyph_path, outline_from, path_of, paths_in
 from glyphforge.reading.fonts.font import Font, font_file
 
 NEW = "回国泳语"
 GIVEN, OUT = "My <b>&'.ttf", "Full.ttf"
 TEXT = NEW + "</script><img src=x onerror=alert(1)>"
-TINY = {
-    "generator.channels": 4,
-    "generator.flow_channels": 4,
-    "discriminators.main.channels": 4,
-    "data.source.charset": "",
-    "training.batch_size": 2,
-    "metrics": {"shape_error": {"use": "shape-error"}},
-}
+TINY = UNSCORED | {"metrics": {"shape_error": {"use": "shape-error"}}}
 needs_browser = pytest.mark.skipif(not HAS_BROWSER, reason="needs chromium and chromedriver")
-
-
-@pytest.fixture(scope="module", autouse=True)
-def without_ocr():
-    def missing(inks):
-        raise NotJudged("it needs the eval extra")
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(ranking, "read_hanzi", missing)
-        yield
-
-
-def cut(source, characters):
-    font, subsetter = TTFont(font_file(source)), subset.Subsetter()
-    subsetter.populate(text=characters)
-    subsetter.subset(font)
-    return font
 
 
 def build(folder, out=OUT, given=GIVEN, **options):
