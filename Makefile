@@ -3,7 +3,7 @@ BIN = .venv/bin
 
 .PHONY: run test lint gpu-check
 
-run: .venv/installed
+run: .venv/runnable
 	$(BIN)/glyphforge run recipes/strokegan.toml
 
 test: .venv/installed
@@ -18,7 +18,13 @@ lint: .venv/installed
 gpu-check: .venv/installed
 	$(BIN)/python benchmarks/gpu_check.py
 
+# The report of a run needs the eval extra, and none of the test tools.
+.venv/runnable: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[eval]"
+	touch $@
+
 .venv/installed: pyproject.toml constraints.txt plugins/example/pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]" --editable plugins/example
-	touch $@
+	touch $@ .venv/runnable

@@ -11,7 +11,7 @@ from attrs import evolve, frozen
 
 from glyphforge.apps.report.page import report_page
 from glyphforge.apps.report.sheets import save_preview
-from glyphforge.core.recipe.loading import load_recipe
+from glyphforge.core.recipe.loading import recipe_editions
 from glyphforge.evaluation.references import gather_evidence
 from glyphforge.evaluation.results import score
 from glyphforge.model.drawing import Model
@@ -19,16 +19,17 @@ from glyphforge.model.hand.hand import without_hand
 from glyphforge.model.header import header_for
 from glyphforge.model.local_files import record_paths, without_paths
 from glyphforge.model.run_folder import RunFolder
-from glyphforge.model.same_run import is_up_to_date, require_same_run
+from glyphforge.model.same_run import as_begun, is_up_to_date, require_same_run
 from glyphforge.model.storage import load_weights
 from glyphforge.model.training_data import TrainingData, load_training_data
 from glyphforge.reading.labels.checking import is_text
 from glyphforge.support.console import log, warn_skipped
-from glyphforge.support.devices import choose_device, reusing_memory
+from glyphforge.support.devices import choose_device, missing_cuda_build, reusing_memory
 from glyphforge.support.errors import GlyphforgeError, counted
 from glyphforge.support.files import write_text
 from glyphforge.support.public_functions import public_function
 from glyphforge.training.distributed import Ranks, process_group
+from glyphforge.training.first_weights import start_from
 from glyphforge.training.hand import hand_for
 from glyphforge.training.loop import Loop, follow
 from glyphforge.training.resuming import resume, sound_step
@@ -71,9 +72,8 @@ def run(
     """
     shorthands = {"training.steps": steps, "training.seed": seed}
     settings = {**(settings or {}), **{k: v for k, v in shorthands.items() if v is not None}}
-    checked = load_recipe(
-        recipe, source=source, target=target, encoding=encoding, settings=settings
-    )
+    editions = recipe_editions(recipe, source, target, encoding, settings)
+    checked = next(editions)
     folder = RunFolder(Path(out) if out else Path("runs", checked.name))
     if tensorboard:
         require_tensorboard()
@@ -82,9 +82,11 @@ def run(
         if ranks.rank == 0:
             folder.require_ours()
             saved = folder.saved_header()
+        saved = ranks.broadcast(saved)
+        checked = as_begun(checked, editions, saved)
         may_move_source = not saved or not saved.step or saved.moves_source
         template = saved.bundled_source if saved and saved.step else None
-        training_data = load_training_data(checked, *ranks.broadcast((may_move_source, template)))
+        training_data = load_training_data(checked, may_move_source, template)
         with (
             torch.random.fork_rng([own_device] if own_device.type == "cuda" else []),
             reusing_memory(own_device),
@@ -131,8 +133,10 @@ def _finish(
             ranks.broadcast(None)
             return scores
         folder.evaluation.unlink()  # or a kill would leave these scores looking current
-    record_paths(folder.path, recipe)
     trainer = Trainer(training_data, device, ranks)
+    if recipe.training.init and not (checkpoint_step or finished):
+        start_from(trainer, recipe.training.init)
+    record_paths(folder.path, recipe)
     _introduce(training_data, trainer)
     hand = hand_for(training_data, folder, device)
     model = Model(recipe, header, trainer.ema, device, hand)
@@ -186,3 +190,5 @@ def _introduce(training_data: TrainingData, trainer: Trainer) -> None:
         of_texts = {text: reason for text, reason in reasons.items() if is_text(text)}
         warn_skipped(f"No code from encoders.{encoder}", of_texts)
     log.info("%s", describe_setup(trainer))
+    if advice := missing_cuda_build():
+        log.warning("%s", advice)

@@ -12,9 +12,10 @@ from glyphforge.evaluation.image_folders import read_folder, training_data_for
 from glyphforge.evaluation.references import gather_evidence
 from glyphforge.model.header import Header
 from glyphforge.model.opening import open_model, read_model
-from glyphforge.model.run_folder import MODEL, RunFolder
+from glyphforge.model.run_folder import RunFolder
 from glyphforge.model.same_run import defining_settings
 from glyphforge.model.saved_recipe import saved_recipe
+from glyphforge.model.storage import MODEL
 from glyphforge.model.training_data import load_training_data
 from glyphforge.support.devices import choose_device
 from glyphforge.support.errors import GlyphforgeError

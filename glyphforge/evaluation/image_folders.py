@@ -10,7 +10,7 @@ from glyphforge.core.frames import Frame, Ink, fit_placement
 from glyphforge.core.images import Images
 from glyphforge.core.recipe.loading import load_recipe
 from glyphforge.evaluation.references import References, choose_references
-from glyphforge.model.run_folder import MODEL
+from glyphforge.model.storage import MODEL
 from glyphforge.model.training_data import TrainingData, load_training_data
 from glyphforge.reading.datasets.image_folder import FolderImages
 from glyphforge.reading.datasets.stored_images import BLANK

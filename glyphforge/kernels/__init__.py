@@ -9,6 +9,8 @@ from glyphforge.kernels.penalty.critic import (
     gradient_penalty,
     penalty_path,
 )
+from glyphforge.kernels.residual.layer import residual_layer
+from glyphforge.kernels.warp.function import warp_by_flow
 
 __all__ = [
     "CriticOutputs",
@@ -19,6 +21,8 @@ __all__ = [
     "gradient_penalty",
     "penalty_path",
     "rearrange_convolutions",
+    "residual_layer",
     "use_interpreter",
     "use_reference",
+    "warp_by_flow",
 ]

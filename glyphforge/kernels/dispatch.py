@@ -20,6 +20,7 @@ class _Switches:
     reference: bool = False
     interpreter: bool = False
     compared: set[Hashable] | None = None
+    launched: set[str] | None = None
 
 
 # Process-wide, not per thread: on CUDA, autograd runs backward on threads of its own.
@@ -49,6 +50,11 @@ def checked() -> AbstractContextManager[None]:
     return _switched("compared", set())
 
 
+def noting_launches(folders: set[str]) -> AbstractContextManager[None]:
+    """Add to `folders` that of each op which Triton runs."""
+    return _switched("launched", folders)
+
+
 @contextlib.contextmanager
 def use_interpreter() -> Iterator[None]:
     """For tests: run the Triton kernels on CPU tensors, under Triton's slow interpreter."""
@@ -65,20 +71,27 @@ def reference_forced() -> bool:
 
 
 @functools.cache
-def _triton_imports() -> bool:
+def triton_obstacle(device: torch.device) -> str | None:
+    """Why Triton cannot run on this GPU, or None if it can."""
     try:
         importlib.import_module("triton")
     except ImportError:
-        return False
-    return True
+        return "Triton is not installed"
+    try:
+        importlib.import_module(f"{__package__}.probe").launch_on(device)
+    except Exception as error:  # Its compilers and its driver raise many types.
+        cause = str(error).strip().partition("\n")[0][:120].rstrip(".") or type(error).__name__
+        return f"Triton cannot run here ({cause}). It needs a C compiler and Python's headers"
+    return None
 
 
 def backend(device: torch.device | str) -> Literal["triton", "pytorch"]:
     """The implementation that tensors on `device` get right now."""
     if reference_forced():
         return "pytorch"
-    on_cuda = torch.device(device).type == "cuda"
-    return "triton" if _switches.interpreter or (on_cuda and _triton_imports()) else "pytorch"
+    device = torch.device(device)
+    works = _switches.interpreter or (device.type == "cuda" and not triton_obstacle(device))
+    return "triton" if works else "pytorch"
 
 
 def with_triton_twin(folder: str) -> Callable[[Op], Op]:
@@ -94,6 +107,8 @@ def with_triton_twin(folder: str) -> Callable[[Op], Op]:
                 return reference(*args)
             twins = importlib.import_module(f"{__package__}.{folder}.launch")
             twin = getattr(twins, reference.__name__)
+            if _switches.launched is not None:
+                _switches.launched.add(folder)
             # Triton launches on the current device, whichever one holds the tensors.
             with torch.cuda.device_of(args[0]):
                 compared = _switches.compared

@@ -4,10 +4,11 @@ A channels-last map is a matrix of pixels by channels, and a program walks down 
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from torch import Tensor
 
+from glyphforge.kernels.layout import sum_dtype
 from glyphforge.support.errors import GlyphforgeError
 
 
@@ -58,3 +59,17 @@ def pixel_count(x: Tensor) -> int:
     if pixels > 2**30:
         raise GlyphforgeError(f"Shape {tuple(x.shape)} has over 2^30 pixels. Use a smaller batch.")
     return pixels
+
+
+def _bands(x: Tensor) -> int:
+    return math.ceil(pixel_count(x) / POINTWISE.pixels)
+
+
+def empty_band_sums(x: Tensor) -> Tensor:
+    """Room for a pointwise kernel's sums per channel, one row for each band of pixels."""
+    return x.new_empty((_bands(x), x.shape[1]), dtype=sum_dtype(x))
+
+
+def launch_pointwise(kernel: Any, slope: float, x: Tensor, *others: Tensor | None) -> None:
+    grid = (_bands(x) * POINTWISE.columns(x.shape[1]),)
+    kernel[grid](x, *others, pixel_count(x), SLOPE=slope, **POINTWISE.constants(x))

@@ -7,6 +7,14 @@ import triton.language as tl
 
 
 @triton.jit
+def place_tile(C: tl.constexpr, TILE_P: tl.constexpr, TILE_C: tl.constexpr):
+    """This program's band of pixels, its pixels and its channels. Neighbours share cache lines."""
+    columns: tl.constexpr = (C + TILE_C - 1) // TILE_C
+    band, column = tl.program_id(0) // columns, tl.program_id(0) % columns
+    return band, band * TILE_P + tl.arange(0, TILE_P), column * TILE_C + tl.arange(0, TILE_C)
+
+
+@triton.jit
 def load_tile(ptr, pixel, valid, channel, C: tl.constexpr):
     """Zeros where not valid. Widened to float32 at least, as all arithmetic here is."""
     offsets = pixel.to(tl.int64)[:, None] * C + channel[None, :]

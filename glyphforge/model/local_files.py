@@ -17,11 +17,13 @@ from typing import Literal
 from attrs import frozen
 
 from glyphforge.core.recipe.schema import Recipe, Table, assign, flatten
+from glyphforge.model.storage import MODEL
 from glyphforge.reading.listing import data_files
 from glyphforge.support.files import write_text
 
 LOCAL_PATHS = "local-paths.json"
 RECIPE = "recipe.toml"
+INIT = "training.init"
 
 
 def digest_of(path: Path) -> str:
@@ -38,7 +40,11 @@ def digest_of(path: Path) -> str:
 
 
 def digests(recipe: Recipe) -> dict[str, str]:
-    return {key: digest_of(path) for key, path in recipe.paths().items()}
+    """A run that training starts from is known by its model."""
+    return {
+        key: digest_of(path / MODEL if key == INIT and path.is_dir() else path)
+        for key, path in recipe.paths().items()
+    }
 
 
 def shareable_table(recipe: Recipe) -> Table:

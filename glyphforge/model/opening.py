@@ -15,9 +15,8 @@ from glyphforge.model.drawing import Model
 from glyphforge.model.hand.hand import saved_hand, without_hand
 from glyphforge.model.header import Header, load_header
 from glyphforge.model.networks import build_encoders, build_generator
-from glyphforge.model.run_folder import CHECKPOINT, MODEL
 from glyphforge.model.saved_recipe import saved_recipe
-from glyphforge.model.storage import EMA, DamagedFile, damaged, load_weights
+from glyphforge.model.storage import CHECKPOINT, EMA, MODEL, DamagedFile, damaged, load_weights
 from glyphforge.support.console import log
 from glyphforge.support.devices import choose_device
 from glyphforge.support.errors import GlyphforgeError

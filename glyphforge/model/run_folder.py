@@ -11,12 +11,11 @@ import tomli_w
 from glyphforge.core.recipe.schema import Recipe, Table
 from glyphforge.model.header import Header, load_header
 from glyphforge.model.local_files import LOCAL_PATHS, RECIPE, with_local_paths
-from glyphforge.model.storage import DamagedFile
+from glyphforge.model.storage import CHECKPOINT, MODEL, DamagedFile
 from glyphforge.support.console import log
 from glyphforge.support.errors import GlyphforgeError
-from glyphforge.support.files import is_vacant, locked, replacing, write_text
+from glyphforge.support.files import is_vacant, locked, rename, replacing, write_text
 
-MODEL, CHECKPOINT = "model.safetensors", "checkpoint.safetensors"
 _LOCK = ".lock"
 _DRAWN = "drawn-glyphs.sfnt"
 
@@ -77,7 +76,7 @@ class RunFolder:
     def retire_export(self, step: int) -> None:
         """model.onnx must never hold other weights than the model beside it."""
         if (export := self.model.with_suffix(".onnx")).exists():
-            earlier = export.replace(export.with_stem(f"model-{step}"))
+            rename(export, earlier := export.with_stem(f"model-{step}"))
             log.info("The export of step %d is kept as %s. Export again when done.", step, earlier)
 
     def locked(self) -> AbstractContextManager[None]:

@@ -1,10 +1,18 @@
 """Whether a command continues the run that a folder holds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from glyphforge.core.recipe.schema import SAMPLE_KINDS, Recipe, Table, flatten, option_fields
+from glyphforge.core.recipe.schema import (
+    SAMPLE_KINDS,
+    Recipe,
+    Table,
+    flatten,
+    is_bundled,
+    option_fields,
+)
 from glyphforge.model.header import Header
+from glyphforge.model.local_files import INIT, shareable_table
 from glyphforge.model.run_folder import RunFolder
 from glyphforge.reading.listing import data_files
 from glyphforge.support.console import log
@@ -40,15 +48,36 @@ def _defaults(recipe: Recipe) -> Table:
     return {key: value for key, value in flatten(recipe.table()) if key in at_default}
 
 
-def _changed_settings(recipe: Recipe, saved: Header, asked: Header) -> Iterator[str]:
-    now, files = dict(flatten(asked.recipe)), asked.files or {}
-    before = _defaults(recipe) | dict(flatten(saved.recipe))
+def _changed_options(recipe: Recipe, saved: Header) -> Iterator[str]:
+    """What a recipe would learn otherwise than the saved run. A file may have moved."""
+    now, before = dict(flatten(shareable_table(recipe))), dict(flatten(saved.recipe))
+    files = {key for key in recipe.paths() if before.get(key) and not is_bundled(before[key])}
+    before = _defaults(recipe) | before
     for key in sorted(before.keys() | now.keys()):
         free = key in files or key.startswith(("training.steps", *_FREE))
         if not free and before.get(key) != now.get(key):
             yield f"{key} was {before.get(key)!r} and is now {now.get(key)!r}"
+
+
+def as_begun(recipe: Recipe, earlier: Iterable[Recipe], saved: Header | None) -> Recipe:
+    """The recipe, or the `earlier` edition of it that the saved run was begun with."""
+    if saved and saved.step and any(_changed_options(recipe, saved)):
+        for edition in earlier:
+            if not any(_changed_options(edition, saved)):
+                log.info(
+                    "This run began with an earlier edition of the recipe, and keeps to it. "
+                    "For the new one, choose another --out."
+                )
+                return edition
+    return recipe
+
+
+def _changed_settings(recipe: Recipe, saved: Header, asked: Header) -> Iterator[str]:
+    yield from _changed_options(recipe, saved)
+    files = asked.files or {}
     for key, digest in (saved.files or {}).items():
-        if digest != files.get(key) and not key.startswith(("data.", "metrics.")):
+        is_spent = key == INIT and not files.get(key)  # a run that has begun needs it no more
+        if digest != files.get(key) and not (is_spent or key.startswith(("data.", "metrics."))):
             yield f"the file of {key} has changed"
     if asked.planned_steps < saved.planned_steps:
         yield f"it runs to step {saved.planned_steps}, not {asked.planned_steps}"

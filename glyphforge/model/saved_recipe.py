@@ -45,7 +45,7 @@ def _needed_tables(saved: Table, for_scoring: bool) -> Table:
         "generator": saved["generator"],
         "encoders": {name: table for name, table in saved["encoders"].items() if name == encoder},
         "metrics": saved["metrics"] if for_scoring else {},
-        "training": saved["training"],
+        "training": {key: value for key, value in saved["training"].items() if key != "init"},
         **({"hand": saved["hand"]} if "hand" in saved else {}),
     }
 

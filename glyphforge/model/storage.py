@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from safetensors.torch import save_file
 from torch import Tensor
 
 from glyphforge.support.errors import GlyphforgeError
@@ -17,6 +17,7 @@ from glyphforge.support.files import replacing
 
 T = TypeVar("T")
 FORMAT_VERSION = 1
+MODEL, CHECKPOINT = "model.safetensors", "checkpoint.safetensors"
 # One key, since safetensors writes several in a random order and equal runs should be equal files.
 _METADATA_KEY = "glyphforge"
 EMA = "average."
@@ -52,8 +53,13 @@ def save_tensors(path: Path, tensors: Mapping[str, Tensor], header: Mapping[str,
     }
     text = json.dumps({"format_version": FORMAT_VERSION, **header}, ensure_ascii=False)
     with replacing(path) as temporary:
-        # Not save_file, which makes a file that only its owner can read.
-        temporary.write_bytes(save(plain, {_METADATA_KEY: text}))
+        temporary.touch()
+        usual_mode = temporary.stat().st_mode
+        try:
+            save_file(plain, temporary, {_METADATA_KEY: text})
+        except SafetensorError as error:
+            raise OSError(str(error).rpartition(": ")[2]) from error
+        temporary.chmod(usual_mode)  # save_file lets only the owner read it
 
 
 @contextmanager

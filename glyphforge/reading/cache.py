@@ -1,4 +1,4 @@
-"""Keep framed scans on disk, so that a large folder is decoded once."""
+"""Keep framed scans and other slow results on disk, so that each is made once."""
 
 import hashlib
 import json
@@ -56,6 +56,12 @@ def cached(name: str, version: str, decode: Callable[[], Images]) -> Images:
     with suppress(OSError, GlyphforgeError):  # without a cache, the next run is only slower
         _write(file, version, images)
     return images
+
+
+def cached_bytes(name: str, version: str, make: Callable[[], bytes]) -> bytes:
+    """The same for any bytes, which go in as one wide image."""
+    stored = cached(name, version, lambda: Images([np.frombuffer(make(), np.uint8)[None]]))
+    return stored.inks[0].tobytes()
 
 
 def _read(file: Path, version: str) -> Images | None:

@@ -3,28 +3,91 @@
 import ctypes
 import gc
 import platform
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
 
+from glyphforge.support.console import log
 from glyphforge.support.errors import GlyphforgeError
 
 # From glibc's malloc.h.
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_MMAP_MAX = -1, -3, -4
+_GET_A_BUILD = "install the build that pytorch.org/get-started/locally names for it."
 
 
 def choose_device(name: str = "auto") -> torch.device:
-    """`auto` is CUDA where there is a GPU, else the CPU."""
+    """`auto` is CUDA where there is a GPU that this build of PyTorch runs on, else the CPU."""
     if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
+        if not torch.cuda.is_available():
+            return torch.device("cpu")
+        if problem := _cuda_problem(first := torch.device("cuda", 0)):
+            log.warning("%s The CPU is used instead.", problem)
+        return torch.device("cpu") if problem else first
     counts = {"cpu": 1, "cuda": torch.cuda.device_count(), "mps": torch.mps.device_count()}
     kind, _, index = name.partition(":")
     if kind not in counts or (index and not index.isdecimal()):
         raise GlyphforgeError(f"{name!r} is not a device. Use auto, cpu, cuda, cuda:N or mps.")
     if int(index or 0) >= counts[kind]:
-        raise GlyphforgeError(f"PyTorch finds no {name} device on this machine. Use --device cpu.")
-    return torch.device(kind, int(index or 0)) if kind == "cuda" else torch.device(kind)
+        advice = (kind == "cuda" and missing_cuda_build()) or "Use --device cpu."
+        raise GlyphforgeError(f"PyTorch finds no {name} device on this machine. {advice}")
+    if kind != "cuda":
+        return torch.device(kind)
+    if problem := _cuda_problem(device := torch.device(kind, int(index or 0))):
+        raise GlyphforgeError(f"{problem} Or use --device cpu.")
+    return device
+
+
+def _cuda_problem(device: torch.device) -> str | None:
+    """A build for CUDA 13 lists a GTX 10-series card, a P100 or a V100, and has no code for it."""
+    try:
+        torch.ones(1, device=device).add_(1).item()
+    except RuntimeError as error:
+        cause = str(error).partition("\n")[0].rstrip(".")
+        return f"PyTorch cannot run on {device}: {cause}. For an older card, {_GET_A_BUILD}"
+    return None
+
+
+def missing_cuda_build() -> str | None:
+    """Advice for a machine with NVIDIA's driver and a CPU build, which pip gives on Windows."""
+    if torch.backends.cuda.is_built() or not shutil.which("nvidia-smi"):
+        return None
+    return f"This build of PyTorch has no CUDA. To use your NVIDIA card, {_GET_A_BUILD}"
+
+
+def choose_layout(precision: str, device: torch.device) -> torch.memory_format:
+    """Without tensor cores for the precision, a GPU is reported to be slower at channels-last."""
+    if device.type == "cuda":
+        suits = precision == "bf16" or torch.cuda.get_device_capability(device) >= (8, 0)
+    else:
+        suits = device.type == "cpu"
+    return torch.channels_last if suits else torch.contiguous_format
+
+
+@contextmanager
+def tuning_convolutions() -> Iterator[None]:
+    """Let cuDNN time its algorithms at the first step. Training's shapes never change."""
+    before, torch.backends.cudnn.benchmark = torch.backends.cudnn.benchmark, True
+    try:
+        yield
+    finally:
+        torch.backends.cudnn.benchmark = before
+
+
+@contextmanager
+def refusing_missing_ops(device: torch.device) -> Iterator[None]:
+    """Apple's GPUs lack some ops, such as the warp's backward before PyTorch 2.13."""
+    try:
+        yield
+    except NotImplementedError as error:
+        if device.type != "mps":
+            raise
+        cause = str(error).partition(". ")[0]
+        raise GlyphforgeError(
+            f"PyTorch {torch.__version__} cannot train this recipe on mps: {cause}. "
+            "Upgrade PyTorch, or use --device cpu."
+        ) from error
 
 
 def choose_precision(setting: str, device: torch.device) -> str:

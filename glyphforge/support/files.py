@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,6 +14,17 @@ from glyphforge.support.errors import GlyphforgeError
 
 TextFile = tuple[str, Iterable[str]]
 """A file's name within an output folder, and its text in pieces."""
+_RENAME_PAUSES = (0.05, 0.1, 0.2, 0.4, 0.8)  # in seconds
+
+
+def rename(path: Path, to: Path) -> None:
+    """Replace `to`. On Windows, a virus scanner or an indexer may hold either file for a moment."""
+    for pause in _RENAME_PAUSES:
+        with suppress(PermissionError):
+            path.replace(to)
+            return
+        time.sleep(pause)
+    path.replace(to)
 
 
 @contextmanager
@@ -34,7 +46,7 @@ def replacing(path: Path) -> Iterator[Path]:
         if path.is_dir() and temporary.is_dir():
             _swap_folder(temporary, path)
         else:
-            temporary.replace(path)
+            rename(temporary, path)
     except OSError as error:
         raise GlyphforgeError(
             f"Cannot write {path}: {error.strerror or error}. What was saved before is intact. "
@@ -54,11 +66,11 @@ def _swap_folder(draft: Path, out: Path) -> None:
     """No system replaces a folder in one step. A crash in between leaves the old one in sight."""
     aside = Path(tempfile.mkdtemp(prefix=f"{out.name}.previous-", dir=out.parent))
     try:
-        out.rename(aside / out.name)
-        draft.rename(out)
+        rename(out, aside / out.name)
+        rename(draft, out)
     finally:
         if not out.exists():
-            (aside / out.name).rename(out)
+            rename(aside / out.name, out)
         shutil.rmtree(aside, ignore_errors=True)
 
 

@@ -17,7 +17,7 @@ from typing import Any
 
 from glyphforge.support.console import log
 from glyphforge.support.errors import GlyphforgeError
-from glyphforge.support.files import TextFile, is_vacant, locked, require_empty
+from glyphforge.support.files import TextFile, is_vacant, locked, rename, require_empty
 
 NOTICE = "UNFINISHED.glyphforge.txt"
 _WORK = ".unfinished"
@@ -132,12 +132,12 @@ class OutputFolder:
         waiting = [self._write(*file) for file in labels]
         at_the_end = [self._write(*file) for file in last]
         for name in waiting:
-            self._waiting(name).replace(self.path / name)
+            rename(self._waiting(name), self.path / name)
         for name in (name for step in self._steps() for name in step["images"]):
             if (self._work / name).exists():
-                (self._work / name).replace(self.path / name)
+                rename(self._work / name, self.path / name)
         for name in at_the_end:
-            self._waiting(name).replace(self.path / name)
+            rename(self._waiting(name), self.path / name)
         (self.path / NOTICE).unlink(missing_ok=True)
 
     def _waiting(self, name: str) -> Path:

@@ -73,8 +73,8 @@ def process_group(device: torch.device) -> Iterator[tuple[Ranks, torch.device]]:
         if device.index >= torch.cuda.device_count():
             raise GlyphforgeError("Each rank needs a GPU of its own. Lower --nproc-per-node.")
         torch.cuda.set_device(device)
-    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
-    try:
-        yield Ranks(distributed.get_rank(), distributed.get_world_size()), device
-    finally:
-        distributed.destroy_process_group()
+    has_nccl = device.type == "cuda" and distributed.is_nccl_available()
+    distributed.init_process_group("nccl" if has_nccl else "gloo")
+    yield Ranks(distributed.get_rank(), distributed.get_world_size()), device
+    # Not after an error: NCCL would wait for the other ranks, which wait for this one.
+    distributed.destroy_process_group()

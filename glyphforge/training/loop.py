@@ -15,13 +15,15 @@ from torch import Tensor
 from glyphforge.model.header import Header
 from glyphforge.model.run_folder import RunFolder
 from glyphforge.model.storage import EMA, are_finite
-from glyphforge.support.console import progress
+from glyphforge.support.console import log, progress
 from glyphforge.support.errors import GlyphforgeError, Interrupted
+from glyphforge.training.summary import describe_kernels
 from glyphforge.training.tensorboard import Board
 from glyphforge.training.trainer import Trainer
 
 _EARLY_CHECKPOINT = 10
 _PREVIEWS = 8
+_SAVING_SHARE = 0.05
 
 
 @contextmanager
@@ -116,10 +118,15 @@ class Loop:
         header.save(self.folder.model, self.trainer.ema.state_dict() | self.fixed)
         self.saved_step = step
 
+    def _pause(self, saving_seconds: float) -> float:
+        asked = self.trainer.training.checkpoint_seconds
+        return asked and max(asked, saving_seconds / _SAVING_SHARE)
+
     def run(self, board: Board | None) -> None:
         trainer, training = self.trainer, self.trainer.training
         preview_every = math.ceil(training.steps / _PREVIEWS)
         save_at = time.monotonic() + training.checkpoint_seconds
+        said = None
         with (
             _deferred_signals() as signals,
             progress("Training", training.steps, trainer.steps_done) as advance,
@@ -128,6 +135,8 @@ class Loop:
                 terms = trainer.step()
                 step, last = trainer.steps_done, trainer.steps_done == training.steps
                 advance()
+                if (kernels := describe_kernels(trainer)) != said:
+                    log.info("%s.", said := kernels)
                 if self._is_logged(step) or last:
                     self._log(step, self._read(terms), board)
                 if step % preview_every == 0 or last:
@@ -135,8 +144,9 @@ class Loop:
                 stopping = signals[:]
                 if last or stopping or step == _EARLY_CHECKPOINT or time.monotonic() > save_at:
                     self._read(terms)
+                    began = time.monotonic()
                     self.save()
-                    save_at = time.monotonic() + training.checkpoint_seconds
+                    save_at = time.monotonic() + self._pause(time.monotonic() - began)
                 if stopping:
                     raise Interrupted(
                         f"Stopped and saved at step {step} of {training.steps}. "

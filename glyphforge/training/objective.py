@@ -84,7 +84,7 @@ def _term(name: str, loss: Loss, player: Player, p: Pass) -> Tensor | None:
     try:
         value = loss.generator_term(p) if player == "generator" else loss.discriminator_term(p)
     except (RuntimeError, ValueError, LookupError) as error:
-        if is_out_of_memory(error):
+        if is_out_of_memory(error) or isinstance(error, NotImplementedError):
             raise
         where, cause = origin(error)
         raise GlyphforgeError(

@@ -16,7 +16,13 @@ from glyphforge.model.networks import Networks
 from glyphforge.model.passes import Pass, Step
 from glyphforge.model.storage import EMA, saved_names
 from glyphforge.model.training_data import TrainingData
-from glyphforge.support.devices import choose_precision, seed_torch
+from glyphforge.support.devices import (
+    choose_layout,
+    choose_precision,
+    refusing_missing_ops,
+    seed_torch,
+    tuning_convolutions,
+)
 from glyphforge.support.errors import GlyphforgeError
 from glyphforge.training.cuda_graph.capture import Capture, declared_obstacle
 from glyphforge.training.cuda_graph.graph import CudaGraph
@@ -51,7 +57,11 @@ class Trainer:
     """A recipe's networks, losses, optimisers and averaged weights on one device."""
 
     def __init__(
-        self, training_data: TrainingData, device: torch.device, ranks: Ranks = ALONE
+        self,
+        training_data: TrainingData,
+        device: torch.device,
+        ranks: Ranks = ALONE,
+        layout: torch.memory_format | None = None,
     ) -> None:
         recipe, self.ranks = training_data.recipe, ranks
         self.training, self.device = recipe.training, device
@@ -59,7 +69,7 @@ class Trainer:
         self.steps_done, self._step = 0, Step()
         _seed_step(self.training.seed, 0, device)
         self.networks = Networks(recipe, training_data.context(), training_data.token_counts())
-        self.networks.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.networks.to(device, memory_format=layout or choose_layout(self.precision, device))  # type: ignore[call-overload]
         self.ema = copy.deepcopy(self.networks.generator).requires_grad_(False).eval()
         self.sampler = Sampler(training_data, self.networks, device, ranks)
         self.objective = Objective(recipe, self.networks.context, training_data.target, device)
@@ -95,7 +105,8 @@ class Trainer:
     def step(self) -> dict[str, Tensor]:
         """Train one step. The unweighted loss terms stay on the device until they are read."""
         self.prepare()
-        terms = self.capture.run(self)
+        with tuning_convolutions(), refusing_missing_ops(self.device):
+            terms = self.capture.run(self, tuple(self.objective.due(self._step.number)))
         if self._step.was_read:
             self.capture.give_up("a loss reads Pass.step")
         self._update_ema()

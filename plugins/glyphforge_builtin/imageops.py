@@ -1,11 +1,14 @@
 """Differentiable operations on batches of ink coverage, `(n, 1, height, width)` from 0 to 1."""
 
 import math
+from functools import lru_cache
 
 import torch
 from einops import einsum, rearrange, reduce
 from torch import Tensor
 from torch.nn import functional
+
+_GAUSSIAN_REACH = 6  # in standard deviations
 
 
 def positions(like: Tensor) -> Tensor:
@@ -42,24 +45,37 @@ def enlarged(ink: Tensor, factor: int) -> Tensor:
 
 def dilated(ink: Tensor, radius: int) -> Tensor:
     """The most ink within `radius` pixels."""
-    for dim, padding in ((2, (0, 0, radius, radius)), (3, (radius, radius))):
-        # Shifted maxima are several times quicker than max pooling with one channel.
-        padded, length = functional.pad(ink, padding), ink.shape[dim]
-        ink = padded.narrow(dim, 0, length)
-        for shift in range(1, 2 * radius + 1):
-            ink = torch.maximum(ink, padded.narrow(dim, shift, length))
+    side = 2 * radius + 1
+    if ink.requires_grad:
+        # Pooling has by far the cheapest backward. It is quick with the batch as its channels.
+        ink = ink.transpose(0, 1).contiguous(memory_format=torch.channels_last)
+        ink = functional.max_pool2d(ink, (side, 1), 1, (radius, 0))
+        return functional.max_pool2d(ink, (1, side), 1, (0, radius)).transpose(0, 1)
+    ink, covered = functional.pad(ink, [radius] * 4), 1
+    while step := min(covered, side - covered):  # each round doubles the square
+        ink = torch.maximum(ink[:, :, :-step], ink[:, :, step:])
+        ink = torch.maximum(ink[..., :-step], ink[..., step:])
+        covered += step
     return ink
+
+
+def _gaussian(length: int, sigma: float, device: torch.device) -> Tensor:
+    at = torch.arange(length, device=device)
+    apart = (at[:, None] - at).abs() / sigma
+    # Without its far tails, whose products are denormal numbers, which some CPUs are slow at.
+    return torch.exp(-0.5 * apart**2) * (apart < _GAUSSIAN_REACH) / (sigma * math.sqrt(math.tau))
+
+
+_kept_gaussian = lru_cache(maxsize=64)(torch.inference_mode(False)(_gaussian))
 
 
 def blurred(ink: Tensor, sigma: float) -> Tensor:
     """A Gaussian blur in float32, as two matrix products."""
-
-    def matrix(length: int) -> Tensor:
-        at = torch.arange(length, device=ink.device)
-        return torch.exp(-0.5 * ((at[:, None] - at) / sigma) ** 2) / (sigma * math.sqrt(math.tau))
-
+    # A CUDA graph or a tracer must not be given a tensor that the cache may drop.
+    matrix = _kept_gaussian if ink.is_cpu and not torch.compiler.is_compiling() else _gaussian
+    down, across = (matrix(length, sigma, ink.device) for length in ink.shape[2:])
     with torch.autocast(ink.device.type, enabled=False):
-        return matrix(ink.shape[2]) @ ink.float() @ matrix(ink.shape[3])
+        return down @ (ink.float() @ across)
 
 
 def with_ink_of(ink: Tensor, model: Tensor) -> Tensor:

@@ -38,7 +38,7 @@ OPS = {c.name: c.build for c in cases(CPU) if c.size == "small" and c.build().el
 
 @pytest.fixture(autouse=True)
 def no_timing(monkeypatch):
-    monkeypatch.setattr(meters, "seconds_a_call", lambda *_: 0.002)
+    monkeypatch.setattr(meters, "seconds_in_turn", lambda works, *_: [0.002] * len(works))
     monkeypatch.setattr(meters, "bandwidth_ceiling", lambda *_: 1e9)
 
 
@@ -100,7 +100,7 @@ def test_json_has_the_contracted_keys_and_the_file_names_the_machine(cli, tmp_pa
     )
     (row,) = json.loads(printed)
     assert status == 0 and row.pop("precision") in ("bf16", "float32")
-    times = {"ours_ms": 2.0, "eager_ms": 2.0, "compiled_ms": None}
+    times = {"ours_ms": 2.0, "tuned_ms": 2.0, "eager_ms": 2.0, "compiled_ms": None}
     assert row == {"case": "mask", "size": "small", "device": "cpu", **times}
     saved = json.loads(out.read_text(encoding="utf-8"))
     assert saved["machine"]["torch"].startswith(torch.__version__.partition("+")[0])

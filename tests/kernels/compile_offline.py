@@ -23,6 +23,8 @@ from triton.runtime.jit import JITFunction
 from glyphforge.kernels.norm import launch as norm_triton
 from glyphforge.kernels.norm.reference import NormSpec
 from glyphforge.kernels.penalty import launch as critic_triton
+from glyphforge.kernels.residual import launch as residual_triton
+from glyphforge.kernels.warp import launch as warp_triton
 
 # channels, reduction of the image's side, relu, pad, the skip's halo
 STEM, DOWN, INNER = (64, 1, True, 0, None), (128, 2, True, 0, None), (256, 4, True, 1, None)
@@ -68,6 +70,17 @@ def launch_critic(dtype):
     critic_triton.norms_and_tangent(empty(16, 4096))
 
 
+def launch_warp_generator(dtype, height, width, reach):
+    maps, bias = empty(8, 32, height // 2, width // 2, dtype=dtype), empty(32)
+    residual_triton.residual_forward(maps, bias, maps, 0.2)
+    for features_grad in (maps, None):
+        residual_triton.residual_backward(maps, maps, features_grad, 0.2)
+    ink, flow = empty(8, 1, height, width), empty(8, 2, height // 8, width // 8)
+    _, shift = warp_triton.warp_forward(ink, flow, reach)
+    warp_triton.flow_gradient(ink, ink, shift, 8, reach)
+    warp_triton.ink_gradient(ink, shift, reach)
+
+
 def resources(compiled):
     with tempfile.TemporaryDirectory() as folder:
         cubin = Path(folder, "kernel.cubin")
@@ -104,6 +117,9 @@ def main():
         launch_norm(*case)
     for dtype in (torch.bfloat16, torch.float32) if everything else (torch.bfloat16,):
         launch_critic(dtype)
+        launch_warp_generator(dtype, 64, 64, (0.125, 0.125))
+        if everything:
+            launch_warp_generator(dtype, 48, 128, (0.25, 0.125))
     print(json.dumps([resources(binary) for binary in compiled.values()]))
 
 

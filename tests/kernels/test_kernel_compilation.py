@@ -10,6 +10,8 @@ import torch
 from glyphforge.kernels.tiles import norm_plan, pixel_count
 from glyphforge.support.errors import GlyphforgeError
 
+GATHERING = {"warp_forward", "flow_gradient", "ink_gradient"}  # each pixel has its own address
+
 
 @pytest.mark.parametrize("capability", ["80", "90"])
 def test_kernels_compile_without_spills_or_atomics(capability):
@@ -24,10 +26,10 @@ def test_kernels_compile_without_spills_or_atomics(capability):
     )
     assert result.returncode == 0, result.stderr
     kernels = json.loads(result.stdout)
-    assert len({kernel["kernel"] for kernel in kernels}) == 8
+    assert len({kernel["kernel"] for kernel in kernels}) == 13
     for kernel in kernels:
         assert kernel["spilled_bytes"] == kernel["atomics"] == 0, kernel
-        assert kernel["wide_loads"], kernel
+        assert kernel["wide_loads"] or kernel["kernel"] in GATHERING, kernel
 
 
 @pytest.mark.parametrize("size", [64, 128, 256])

@@ -15,12 +15,24 @@ from glyphforge.kernels import (
     critic_with_gradient,
     dispatch,
     gradient_penalty,
+    residual_layer,
     use_reference,
+    warp_by_flow,
 )
 from glyphforge.support.errors import GlyphforgeError
 
-NORM_OPS = ["norm_forward", "norm_backward"]
-CRITIC_OPS = ["stack_inputs", "bias_leaky_relu", "mask", "mask_with_bias_grad", "norms_and_tangent"]
+OPS = {
+    "norm": ["norm_forward", "norm_backward"],
+    "penalty": [
+        "stack_inputs",
+        "bias_leaky_relu",
+        "mask",
+        "mask_with_bias_grad",
+        "norms_and_tangent",
+    ],
+    "residual": ["residual_forward", "residual_backward"],
+    "warp": ["warp_forward", "flow_gradient", "ink_gradient"],
+}
 GUARD = 8192  # more than a tile
 
 
@@ -30,11 +42,17 @@ def step(device, dtype=torch.float32):
     norm = random_norm(5, "batch", device, relu=True, pad=1)
     trunk, head = small_trunk().to(device), PatchHead(6).to(device)
     x = random_map((2, 5, 6, 7), dtype, device).requires_grad_()
+    conv = torch.nn.Conv2d(5, 5, 3, padding=1).to(device)
+    ink = torch.rand(2, 1, 4, 6, device=device, requires_grad=True)
+    flow = (torch.randn(2, 2, 2, 3, device=device) / 4).requires_grad_()
     with torch.autocast(device, torch.bfloat16, enabled=dtype == torch.bfloat16):
         outputs = critic_with_gradient(trunk, head, *critic_batch(dtype=dtype, device=device))
         loss = gradient_penalty(outputs.gradient) + head(outputs.real_features).mean()
+        loss += sum(each.sin().sum() for each in residual_layer(conv, x, x, 0.2))
+        loss += warp_by_flow(ink, flow, (0.3, 0.2)).sin().sum()
         (loss + norm(x).sin().sum() + norm(x, x).sin().sum()).backward()
-    return [x.grad, *(p.grad for p in (*norm.parameters(), *trunk.parameters())), *norm.buffers()]
+    weights = (*norm.parameters(), *trunk.parameters(), *conv.parameters())
+    return [*(each.grad for each in (x, ink, flow, *weights)), *norm.buffers()]
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
@@ -45,9 +63,8 @@ def test_checking_changes_no_result_and_no_random_state(triton_device, dtype):
     torch.testing.assert_close(compared, plain, rtol=0, atol=0)
 
 
-@pytest.mark.parametrize("name", NORM_OPS + CRITIC_OPS)
-def test_a_wrong_op_is_caught_by_name(triton_device, monkeypatch, name):
-    family = "norm" if name in NORM_OPS else "penalty"
+@pytest.mark.parametrize(("family", "name"), [(f, name) for f in OPS for name in OPS[f]])
+def test_a_wrong_op_is_caught_by_name(triton_device, monkeypatch, family, name):
     module = importlib.import_module(f"glyphforge.kernels.{family}.launch")
     right = getattr(module, name)
 
@@ -153,6 +170,7 @@ def test_small_ops_stay_in_bounds_and_fill_their_outputs(triton_device, guarded)
     with checked():
         assert all(result.isfinite().all() for result in step(triton_device))
     assert {"forward_write", "backward_write", "mask", "norms_and_tangent"} <= guarded
+    assert {*OPS["residual"], *OPS["warp"]} <= guarded
 
 
 @pytest.mark.parametrize(

@@ -95,6 +95,8 @@ class BenchCase:
     plain: Builder
     schedule: Builder | None = None
     """Our gradient-penalty schedule in stock ops, for the compiler to fuse in Triton's place."""
+    steps_a_call: int = 1
+    """Where some losses skip steps, a call runs all the steps until the pattern repeats."""
     elements_moved: int | None = None
     """For work bound by memory, the fewest elements that must be read and written."""
 

@@ -2,7 +2,6 @@
 
 import os
 import statistics
-import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from itertools import accumulate
@@ -15,7 +14,7 @@ from torch.utils.flop_counter import flop_registry
 Clock = Callable[[], float]
 Work = Callable[[], object]
 
-ROUNDS = 3
+ROUNDS = 5
 _ROUND_SECONDS = 0.1
 
 
@@ -46,10 +45,17 @@ def first_round(work: Work, device: torch.device, clock: Clock) -> tuple[int, fl
     return calls, seconds
 
 
-def seconds_a_call(work: Work, device: torch.device, clock: Clock = time.perf_counter) -> float:
-    calls, first = first_round(work, device, clock)
-    rest = [_seconds(work, calls, device, clock) for _ in range(ROUNDS - 1)]
-    return statistics.median([first, *rest]) / calls
+def seconds_in_turn(works: Sequence[Work], device: torch.device, clock: Clock) -> list[float]:
+    """Each one's median time a call. They take turns, so a drift in the machine hits all alike."""
+    sizes, times = [], []
+    for work in works:
+        calls, seconds = first_round(work, device, clock)
+        sizes.append(calls)
+        times.append([seconds])
+    for _ in range(ROUNDS - 1):
+        for work, calls, rounds in zip(works, sizes, times, strict=True):
+            rounds.append(_seconds(work, calls, device, clock))
+    return [statistics.median(rounds) / calls for rounds, calls in zip(times, sizes, strict=True)]
 
 
 def peak_bytes(work: Work, device: torch.device) -> int:
@@ -88,11 +94,12 @@ def flops_ceiling(device: torch.device, dtype: torch.dtype, clock: Clock) -> flo
     """Operations a second in a large matrix product."""
     side = 8192 if device.type == "cuda" else 2048
     matrix = torch.randn(side, side, device=device, dtype=dtype)
-    return 2 * side**3 / seconds_a_call(lambda: matrix @ matrix, device, clock)
+    return 2 * side**3 / seconds_in_turn([lambda: matrix @ matrix], device, clock)[0]
 
 
 @cache
 def bandwidth_ceiling(device: torch.device, clock: Clock) -> float:
     """Bytes a second, read and written, in a copy too large for any cache."""
     source, target = torch.zeros(2, 2**26, device=device)
-    return 2 * int(source.nbytes) / seconds_a_call(lambda: target.copy_(source), device, clock)
+    (seconds,) = seconds_in_turn([lambda: target.copy_(source)], device, clock)
+    return 2 * int(source.nbytes) / seconds

@@ -10,13 +10,15 @@ from glyphforge.apps.bench import meters
 from glyphforge.apps.bench.case import Case
 from glyphforge.apps.bench.cases import cases
 from glyphforge.apps.bench.results import write_results
-from glyphforge.apps.bench.trial import Timing, Trial, contenders
+from glyphforge.apps.bench.trial import Contender, Timing, Trial, contenders
+from glyphforge.kernels.dispatch import triton_obstacle
 from glyphforge.support.console import log
 from glyphforge.support.devices import (
     choose_device,
     choose_precision,
     describe_device,
     reusing_memory,
+    tuning_convolutions,
 )
 from glyphforge.support.errors import GlyphforgeError, choices
 from glyphforge.support.public_functions import public_function
@@ -45,10 +47,10 @@ def benchmark(
     process_time: bool = False,
     out: str | Path | None = None,
 ) -> list[Timing]:
-    """Time the named cases, by default all, against eager and compiled PyTorch.
+    """Time the named cases, by default all, against tuned, eager and compiled PyTorch.
 
-    `compiled` is on by default only on a GPU. `process_time` counts processor time, which a busy
-    machine disturbs less. `out` gets every figure as JSON, anew after each case.
+    `compiled` is on by default only on a GPU with Triton. `process_time` counts processor time,
+    which a busy machine disturbs less. `out` gets every figure as JSON, anew after each case.
     """
     where = choose_device(device)
     if where.type == "mps":
@@ -57,10 +59,17 @@ def benchmark(
         raise GlyphforgeError("--process-time cannot see a GPU's work. Leave it out.")
     chosen = _chosen(where, names, size)
     clock = time.process_time if process_time else time.perf_counter
-    compiled = where.type == "cuda" if compiled is None else compiled
+    obstacle = where.type == "cuda" and triton_obstacle(where)
+    if compiled and obstacle:
+        raise GlyphforgeError(f"torch.compile needs Triton on a GPU, and {obstacle}.")
+    compiled = where.type == "cuda" and not obstacle if compiled is None else compiled
     log.info("Device: %s. Precision: %s.", describe_device(where), choose_precision("auto", where))
     timings = []
-    with torch.random.fork_rng([where] if where.type == "cuda" else []), reusing_memory(where):
+    with (
+        torch.random.fork_rng([where] if where.type == "cuda" else []),
+        reusing_memory(where),
+        tuning_convolutions(),
+    ):
         for number, case in enumerate(chosen, 1):
             log.info("Timing %s (%d of %d).", case, number, len(chosen))
             try:
@@ -77,13 +86,19 @@ def benchmark(
 def _time(trial: Trial, compiled: bool, clock: meters.Clock) -> Timing:
     from torch._dynamo.exc import BackendCompilerFailed
 
-    for contender in contenders(trial.bench_case, compiled):
+    chosen = contenders(trial.bench_case, compiled)
+    # On a CPU, eager has another allocator setting, and switching that would slow the others.
+    apart: list[Contender] = ["eager"] if trial.device.type == "cpu" else []
+    for group in (apart, [name for name in chosen if name not in apart]):
         try:
-            seconds = meters.seconds_a_call(trial.ready(contender), trial.device, clock)
+            works = [trial.ready(contender) for contender in group]
         except BackendCompilerFailed as error:
             raise GlyphforgeError(
                 f"torch.compile failed on {trial.case}: {str(error).splitlines()[0]}. It needs a "
-                "C++ compiler, and Triton on a GPU. Use --no-compiled to leave it out."
+                "C++ compiler. Use --no-compiled to leave it out."
             ) from error
-        trial.note(contender, seconds, clock)
+        times = meters.seconds_in_turn(works, trial.device, clock)
+        works.clear()
+        for contender, seconds in zip(group, times, strict=True):
+            trial.note(contender, seconds, clock)
     return trial.timing

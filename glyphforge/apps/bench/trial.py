@@ -16,8 +16,8 @@ from glyphforge.support.devices import choose_precision, keep_freed_memory, rele
 from glyphforge.support.errors import GlyphforgeError
 from glyphforge.training.cuda_graph.capture import WARM_UPS
 
-Contender = Literal["ours", "eager", "compiled", "schedule"]
-CONTENDERS: tuple[Contender, ...] = ("ours", "eager", "compiled", "schedule")
+Contender = Literal["ours", "tuned", "eager", "compiled", "schedule"]
+CONTENDERS: tuple[Contender, ...] = ("ours", "tuned", "eager", "compiled", "schedule")
 
 # A contender may be this many times further from float32 than stock PyTorch is at its precision,
 _SLACK = 2
@@ -38,7 +38,7 @@ class Timing:
     precision: str
     """The precision that glyphforge ran in."""
     ms: dict[str, float]
-    """The time of one call, in milliseconds."""
+    """The time of one call or training step, in milliseconds."""
     peak_mb: dict[str, float]
     """The most tensor memory that one call adds, in megabytes."""
     error: dict[str, float]
@@ -51,12 +51,13 @@ class Timing:
     def summary(self) -> dict[str, object]:
         """A row of `glyphforge bench --json`."""
         facts = {name: getattr(self, name) for name in ("case", "size", "device", "precision")}
-        return facts | {f"{name}_ms": self.ms.get(name) for name in ("ours", "eager", "compiled")}
+        columns = "ours", "tuned", "eager", "compiled"
+        return facts | {f"{name}_ms": self.ms.get(name) for name in columns}
 
 
 def contenders(bench_case: BenchCase, compiled: bool) -> list[Contender]:
     if not compiled:
-        return ["ours", "eager"]
+        return ["ours", "tuned", "eager"]
     return [name for name in CONTENDERS if name != "schedule" or bench_case.schedule]
 
 
@@ -89,6 +90,8 @@ class Trial:
             return self.bench_case.ours(self.tuned)
         if contender == "eager":
             return self.bench_case.plain(Style(self.device))
+        if contender == "tuned":
+            return self.bench_case.plain(self.tuned)
         builder = self.bench_case.schedule if contender == "schedule" else self.bench_case.plain
         assert builder
         torch.compiler.reset()  # or earlier cases count toward its limit on recompiling
@@ -98,7 +101,7 @@ class Trial:
         """The contender, checked and warm, with its error and its peak memory noted."""
         gc.collect()
         work = self._build(contender)
-        # Eager is PyTorch as it comes. The compiled baselines get training's allocator settings.
+        # Eager is PyTorch as it comes. The other baselines get training's allocator settings.
         if contender == "eager":
             release_freed_memory()
         elif self.device.type == "cpu":
@@ -119,7 +122,7 @@ class Trial:
         return work
 
     def note(self, contender: Contender, seconds: float, clock: meters.Clock) -> None:
-        self.timing.ms[contender] = _rounded(1000 * seconds)
+        self.timing.ms[contender] = _rounded(1000 * seconds / self.bench_case.steps_a_call)
         if contender == "ours":
             dtype = self.tuned.dtype
             if elements := self.bench_case.elements_moved:

@@ -1,12 +1,13 @@
 """Finding a recipe, applying overrides and checking the result whole."""
 
 import tomllib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from glyphforge.core.interfaces import Dataset, Metric
-from glyphforge.core.recipe.bundled import bundled_recipes
+from glyphforge.core.recipe.bundled import bundled_recipes, earlier_editions
 from glyphforge.core.recipe.checking import component_problems, training_problems
 from glyphforge.core.recipe.dataset_choice import with_encoding, with_paths
 from glyphforge.core.recipe.parsing import Parser
@@ -118,14 +119,32 @@ def load_recipe(
     `source` and `target` take any path that a dataset accepts. `settings` maps dotted paths to
     values.
     """
+    return next(recipe_editions(recipe, source, target, encoding, settings))
+
+
+def recipe_editions(
+    recipe: str | Path,
+    source: str | Path | None,
+    target: str | Path | None,
+    encoding: str | None,
+    settings: Mapping[str, object] | None,
+) -> Iterator[Recipe]:
+    """What `load_recipe` gives, and then what earlier releases gave for a bundled recipe."""
     name, file = _locate(recipe)
-    table = _read_toml(file)
     # A bundled recipe's folder is inside the package, where no path of the user's can lie.
     folder = file.resolve().parent if Path(recipe).is_file() else Path.cwd()
-    if isinstance(data := table.get("data", {}), dict):
-        table["data"] = with_paths(data, {"source": source, "target": target}, Parser(folder))
-    for key, value in (settings or {}).items():
-        assign(table, key, value)
-    if encoding and isinstance(data := table.get("data"), dict):
-        table["data"] = with_encoding(data, encoding, Parser(folder))
-    return checked_recipe(name, table, folder, for_training=True)
+
+    def load(edition: Path) -> Recipe:
+        table = _read_toml(edition)
+        if isinstance(data := table.get("data", {}), dict):
+            table["data"] = with_paths(data, {"source": source, "target": target}, Parser(folder))
+        for key, value in (settings or {}).items():
+            assign(table, key, value)
+        if encoding and isinstance(data := table.get("data"), dict):
+            table["data"] = with_encoding(data, encoding, Parser(folder))
+        return checked_recipe(name, table, folder, for_training=True)
+
+    yield load(file)
+    for edition in earlier_editions(file):
+        with suppress(GlyphforgeError):  # A setting may name what only today's recipe has.
+            yield load(edition)

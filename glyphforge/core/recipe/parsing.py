@@ -151,7 +151,7 @@ class Parser:
         except Exception:  # cattrs raises many types
             self.problems.append(f"{path} must be {describe_type(wanted)}, not {value!r}.")
             return None
-        if is_path(wanted) and not is_bundled(typed):
+        if is_path(wanted) and typed and not is_bundled(typed):
             typed = wanted(str((self.folder / Path(typed).expanduser()).resolve()))
         try:
             if option.validator:

@@ -122,6 +122,9 @@ class Training:
     """The images in a batch. With several GPUs or processes, each takes this many."""
     seed: int = field(default=0, validator=between(0, MAX_SEED))
     """Decides the first weights, the order of the images and the noise."""
+    init: FilePath | None = None
+    """A run's folder, a model file or a `bundled:` base model, whose weights training starts from.
+    By default, or if it is empty, the first weights are random."""
     learning_rate: float = field(default=2e-4, validator=gt(0))
     """Adam's learning rate."""
     discriminator_learning_rate: float | None = field(default=None, validator=optional(gt(0)))
@@ -144,7 +147,8 @@ class Training:
     log_every: int = field(default=10, validator=ge(1))
     """How many steps lie between two lines of `metrics.jsonl`."""
     checkpoint_seconds: float = field(default=30.0, validator=ge(0))
-    """How many seconds lie between two checkpoints."""
+    """How many seconds lie between two checkpoints. A large model waits longer, so that saving
+    takes at most 5% of the time. With 0, every step is saved."""
 
 
 @frozen(kw_only=True)
@@ -296,13 +300,12 @@ class Recipe:
 
     def paths(self) -> dict[str, Path]:
         """The user's files and folders, by the dotted path of the option that names each."""
+        components = [(path, chosen.options) for path, chosen in self.components()]
         return {
             f"{path}.{name}": Path(value)
-            for path, chosen in self.components()
-            for name, option in option_fields(type(chosen.options)).items()
-            if is_path(option.type)
-            and (value := getattr(chosen.options, name))
-            and not is_bundled(value)
+            for path, options in [*components, ("training", self.training)]
+            for name, option in option_fields(type(options)).items()
+            if is_path(option.type) and (value := getattr(options, name)) and not is_bundled(value)
         }
 
     def table(self) -> Table:

@@ -5,7 +5,14 @@
 import triton
 import triton.language as tl
 
-from glyphforge.kernels.tiles_triton import load_row, load_tile, store_row, store_tile, widen
+from glyphforge.kernels.tiles_triton import (
+    load_row,
+    load_tile,
+    place_tile,
+    store_row,
+    store_tile,
+    widen,
+)
 
 
 @triton.jit
@@ -22,14 +29,6 @@ def stack_inputs(real, fake, mix, mixed_out, real_out, fake_out, size, BLOCK: tl
 
 
 @triton.jit
-def _place(C: tl.constexpr, TILE_P: tl.constexpr, TILE_C: tl.constexpr):
-    """This program's band of pixels, its pixels and its channels. Neighbours share cache lines."""
-    columns: tl.constexpr = (C + TILE_C - 1) // TILE_C
-    band, column = tl.program_id(0) // columns, tl.program_id(0) % columns
-    return band, band * TILE_P + tl.arange(0, TILE_P), column * TILE_C + tl.arange(0, TILE_C)
-
-
-@triton.jit
 def bias_leaky_relu(
     x,
     bias,
@@ -40,7 +39,7 @@ def bias_leaky_relu(
     TILE_P: tl.constexpr,
     TILE_C: tl.constexpr,
 ):
-    _band, pixel, channel = _place(C, TILE_P, TILE_C)
+    _band, pixel, channel = place_tile(C, TILE_P, TILE_C)
     y = load_tile(x, pixel, pixel < pixels, channel, C)
     if bias is not None:
         y += load_row(bias, 0, channel, C)[None, :]
@@ -59,7 +58,7 @@ def mask(
     TILE_P: tl.constexpr,
     TILE_C: tl.constexpr,
 ):
-    band, pixel, channel = _place(C, TILE_P, TILE_C)
+    band, pixel, channel = place_tile(C, TILE_P, TILE_C)
     y = load_tile(x, pixel, pixel < pixels, channel, C)
     y = tl.where(load_tile(activation, pixel, pixel < pixels, channel, C) > 0, y, y * SLOPE)
     store_tile(out, y, pixel, pixel < pixels, channel, C)

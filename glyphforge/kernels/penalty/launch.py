@@ -1,13 +1,12 @@
 """The Triton twins of the ops in `ops.py`: they allocate outputs and launch the kernels."""
 
 import math
-from typing import Any
 
 from torch import Tensor
 
 from glyphforge.kernels.layout import sum_dtype
 from glyphforge.kernels.penalty import kernels as kernels
-from glyphforge.kernels.tiles import FLAT_BLOCK, POINTWISE, pixel_count
+from glyphforge.kernels.tiles import FLAT_BLOCK, empty_band_sums, launch_pointwise
 
 
 def stack_inputs(real: Tensor, fake: Tensor, mix: Tensor, out: Tensor) -> None:
@@ -17,16 +16,16 @@ def stack_inputs(real: Tensor, fake: Tensor, mix: Tensor, out: Tensor) -> None:
 
 
 def bias_leaky_relu(x: Tensor, bias: Tensor | None, slope: float, out: Tensor) -> None:
-    _launch_over_tiles(kernels.bias_leaky_relu, slope, x, bias, out)
+    launch_pointwise(kernels.bias_leaky_relu, slope, x, bias, out)
 
 
 def mask(x: Tensor, activation: Tensor, slope: float, out: Tensor) -> None:
-    _launch_over_tiles(kernels.mask, slope, x, activation, out, None)
+    launch_pointwise(kernels.mask, slope, x, activation, out, None)
 
 
 def mask_with_bias_grad(x: Tensor, activation: Tensor, slope: float, out: Tensor) -> Tensor:
-    band_sums = x.new_empty((_bands(x), x.shape[1]), dtype=sum_dtype(x))
-    _launch_over_tiles(kernels.mask, slope, x, activation, out, band_sums)
+    band_sums = empty_band_sums(x)
+    launch_pointwise(kernels.mask, slope, x, activation, out, band_sums)
     return band_sums.sum(0).to(x.dtype)
 
 
@@ -36,12 +35,3 @@ def norms_and_tangent(gradient: Tensor) -> tuple[Tensor, Tensor]:
     tangent = norms.new_empty((batch, size))
     kernels.norms_and_tangent[(batch,)](gradient, norms, tangent, size, BLOCK=FLAT_BLOCK)
     return norms, tangent
-
-
-def _bands(x: Tensor) -> int:
-    return math.ceil(pixel_count(x) / POINTWISE.pixels)
-
-
-def _launch_over_tiles(kernel: Any, slope: float, x: Tensor, *others: Tensor | None) -> None:
-    grid = (_bands(x) * POINTWISE.columns(x.shape[1]),)
-    kernel[grid](x, *others, pixel_count(x), SLOPE=slope, **POINTWISE.constants(x))

@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from glyphforge.kernels.convolution import RearrangedConv2d
+from glyphforge.kernels.convolution import DilatedConv2d, RearrangedConv2d
 from glyphforge.kernels.layout import channels_last
 
 _HOOK_KINDS = ("forward_hooks", "forward_pre_hooks", "backward_hooks", "backward_pre_hooks")
@@ -48,7 +48,8 @@ def plain_layers(trunk: nn.Module) -> list[Layer] | None:
     layers = []
     for conv, activation in zip(modules[::2], modules[1::2], strict=True):
         # Exact types: a subclass or a parametrisation may compute something else.
-        if type(conv) not in (nn.Conv2d, RearrangedConv2d) or type(activation) is not nn.LeakyReLU:
+        plain = nn.Conv2d, RearrangedConv2d, DilatedConv2d
+        if type(conv) not in plain or type(activation) is not nn.LeakyReLU:
             return None
         assert isinstance(conv, nn.Conv2d)
         padding = _zero_padding(conv)

@@ -3,14 +3,16 @@
 Every warm-up is a real training step, and recording runs nothing, so no step is lost or repeated.
 """
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Protocol
 
 import torch
+from attrs import define
 from torch import Tensor
 
 from glyphforge import kernels
 from glyphforge.core.recipe.schema import Recipe
+from glyphforge.kernels.dispatch import noting_launches
 from glyphforge.support.console import log
 from glyphforge.training.cuda_graph.graph import CudaGraph
 from glyphforge.training.cuda_graph.hazards import Watcher, origin
@@ -36,10 +38,16 @@ def declared_obstacle(recipe: Recipe) -> str | None:
         and not path.startswith(("data.", "metrics."))
         and not (path.startswith("losses.") and getattr(chosen.options, "weight", 1) == 0)
     ]
-    if paths:
-        return f"capturable is False in {' and '.join(paths)}"
-    lazy = [f"losses.{name}" for name, loss in recipe.active_losses.items() if loss.every > 1]
-    return f"every is above 1 in {' and '.join(lazy)}" if lazy else None
+    return f"capturable is False in {' and '.join(paths)}" if paths else None
+
+
+@define
+class _Phase:
+    """One kind of iteration. Which losses are due decides the kind, and each has its own graph."""
+
+    watcher: Watcher | None
+    iterations: int = 0
+    recorded: Terms | None = None
 
 
 class Capture:
@@ -47,48 +55,58 @@ class Capture:
 
     def __init__(self, graph: CudaGraph | None, obstacle: str | None = None) -> None:
         self.graph, self.obstacle = graph, obstacle
-        self._watcher = None if graph is None else Watcher(graph.device)
-        self._iterations = 0
-        self._recorded: Terms | None = None
+        self.kernels_launched: set[str] | None = None
+        self._phases: dict[Hashable, _Phase] = {}
 
     @property
     def replaying(self) -> bool:
-        return self._recorded is not None
+        recorded = (phase.recorded is not None for phase in self._phases.values())
+        return not self.obstacle and any(recorded)
 
-    def run(self, trainer: Iterating) -> Terms:
-        terms = self._launch(trainer) if self.graph is None else self._use(self.graph, trainer)
-        self._iterations += 1
+    def run(self, trainer: Iterating, kind: Hashable = None) -> Terms:
+        if kind not in self._phases:
+            self._phases[kind] = _Phase(None if self.graph is None else Watcher(self.graph.device))
+        phase = self._phases[kind]
+        if self.graph is None:
+            terms = self._launch(trainer, phase)
+        else:
+            terms = self._use(self.graph, trainer, kind)
+        phase.iterations += 1
         return terms
 
-    def _launch(self, trainer: Iterating) -> Terms:
-        if self._iterations == 0:
-            with kernels.checked():
+    def _launch(self, trainer: Iterating, phase: _Phase) -> Terms:
+        if phase.iterations == 0:
+            self.kernels_launched = self.kernels_launched or set()
+            with kernels.checked(), noting_launches(self.kernels_launched):
                 return trainer.iterate()
-        if self._watcher is None or self.obstacle:
+        if phase.watcher is None or self.obstacle:
             return trainer.iterate()
-        with self._watcher.iteration(trainer.state):
+        with phase.watcher.iteration(trainer.state):
             terms = trainer.iterate()
-        if self._watcher.hazard:
-            self.give_up(self._watcher.hazard)
+        if phase.watcher.hazard:
+            self.give_up(phase.watcher.hazard)
         return terms
 
-    def _use(self, graph: CudaGraph, trainer: Iterating) -> Terms:
-        if self._iterations == WARM_UPS and not self.obstacle:
-            self._record(graph, trainer)
-        if self._recorded is None:
+    def _use(self, graph: CudaGraph, trainer: Iterating, kind: Hashable) -> Terms:
+        phase = self._phases[kind]
+        if phase.iterations == WARM_UPS and not self.obstacle:
+            phase.recorded = self._record(graph, trainer, kind)
+        if phase.recorded is None or self.obstacle:
             with graph.own_stream():
-                return self._launch(trainer)
-        graph.replay()
+                return self._launch(trainer, phase)
+        graph.replay(kind)
         # A copy, since the next replay overwrites the recorded terms.
-        return dict(zip(self._recorded, torch.stack([*self._recorded.values()]), strict=True))
+        values = [*phase.recorded.values()]
+        return dict(zip(phase.recorded, torch.stack(values) if values else (), strict=True))
 
-    def _record(self, graph: CudaGraph, trainer: Iterating) -> None:
+    def _record(self, graph: CudaGraph, trainer: Iterating, kind: Hashable) -> Terms | None:
         try:
-            self._recorded = graph.record(trainer.iterate)
+            return graph.record(trainer.iterate, kind)
         except Exception as error:  # A real fault comes back when the iteration is launched.
             trainer.abandon_iteration()
             where, reason = origin(error.__cause__ or error)
             self.give_up(f"{where} failed under capture: {reason}")
+            return None
 
     def give_up(self, obstacle: str) -> None:
         if self.graph and not self.obstacle:

@@ -2,7 +2,7 @@
 
 import gc
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
@@ -12,13 +12,13 @@ T = TypeVar("T")
 
 
 class CudaGraph:
-    """One graph on one device, which need not be the current one."""
+    """A graph for each kind of work, on one device, which need not be the current one."""
 
     def __init__(self, device: torch.device) -> None:
         self.device = device
         # Not torch.cuda.graph's stream: a process has only one, on the first device that asked.
         self._stream = torch.cuda.Stream(device)
-        self._graph: torch.cuda.CUDAGraph | None = None
+        self._graphs: dict[Hashable, torch.cuda.CUDAGraph] = {}
 
     @contextmanager
     def own_stream(self) -> Iterator[None]:
@@ -32,7 +32,7 @@ class CudaGraph:
             finally:
                 outer.wait_stream(self._stream)
 
-    def record(self, work: Callable[[], T]) -> T:
+    def record(self, work: Callable[[], T], kind: Hashable = None) -> T:
         """Note what `work` launches, and run none of it. Each replay refills what it returns."""
         gc.collect()  # Destroying an older graph in mid-capture would spoil this one.
         graph, pool = torch.cuda.CUDAGraph(), torch.cuda.graph_pool_handle()
@@ -49,13 +49,12 @@ class CudaGraph:
                     _end_capture(graph, pool)
                 raise
             _end_capture(graph, pool)
-        self._graph = graph
+        self._graphs[kind] = graph
         return result
 
-    def replay(self) -> None:
-        assert self._graph is not None
+    def replay(self, kind: Hashable = None) -> None:
         with torch.cuda.device(self.device):
-            self._graph.replay()
+            self._graphs[kind].replay()
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from glyphforge import Context, Generator, GlyphforgeError, Inputs, Need, Output, between, coverage
+from glyphforge.kernels import residual_layer, warp_by_flow
 from glyphforge_builtin.generators.conditioning import Modulation
 from glyphforge_builtin.imageops import (
     blurred,
@@ -27,6 +28,7 @@ from glyphforge_builtin.imageops import (
 )
 
 _CELL = 8
+_SLOPE = 0.2
 _DILATIONS = (1, 2, 1, 3)
 # Shifts in pixels, spread evenly over the texture network's 2x2 cells.
 _VIEWS = ((-0.75, -0.25), (-0.25, 0.75), (0.25, -0.75), (0.75, 0.25))
@@ -35,15 +37,11 @@ _WAVES = 7
 _JITTER_NOISE = 2 + 4 * _WAVES
 
 
-def _leaky(features: Tensor) -> Tensor:
-    return functional.leaky_relu(features, 0.2)
-
-
 def _conv(
     before: int, after: int, kernel: int = 3, stride: int = 1, dilation: int = 1
 ) -> nn.Conv2d:
     conv = nn.Conv2d(before, after, kernel, stride, dilation * (kernel - stride) // 2, dilation)
-    nn.init.kaiming_normal_(conv.weight, 0.2)
+    nn.init.kaiming_normal_(conv.weight, _SLOPE)
     return conv
 
 
@@ -69,9 +67,11 @@ class _Trunk(nn.Module):
 
     def forward(self, features: Tensor, inputs: Inputs) -> Tensor:
         features = self.modulation(features, inputs)
+        activated = functional.leaky_relu(features, _SLOPE)
         for conv in self.convs:
-            features = features + conv(self.dropout(_leaky(features)))
-        return _leaky(features)
+            assert isinstance(conv, nn.Conv2d)
+            features, activated = residual_layer(conv, self.dropout(activated), features, _SLOPE)
+        return activated
 
 
 class Flow(nn.Module):
@@ -83,7 +83,7 @@ class Flow(nn.Module):
         # A word has no fixed place along the line, so it gets its height alone.
         self.axes = slice(0 if context.size == context.width else 1, 2)
         self.down = nn.Sequential(
-            _conv(1, width, 8, 4), nn.LeakyReLU(0.2), _conv(width, 2 * width, 4, 2)
+            _conv(1, width, 8, 4), nn.LeakyReLU(_SLOPE), _conv(width, 2 * width, 4, 2)
         )
         self.place = _conv(2 - self.axes.start, 2 * width, 1)
         self.trunk = _Trunk(2 * width, options.flow_layers, options, context, options.dropout)
@@ -156,13 +156,10 @@ class WarpModule(nn.Module):
         return displaced(ink, *shift.expand(-1, -1, *ink.shape[2:]))
 
     def _warped(self, ink: Tensor, flow: Tensor, inputs: Inputs) -> Tensor:
-        with torch.autocast(ink.device.type, enabled=False):  # bf16 cannot place a pixel
-            if self.jitter_amount:
+        if self.jitter_amount:
+            with torch.autocast(ink.device.type, enabled=False):  # bf16 cannot place a pixel
                 flow = flow + self.jitter_amount * self.jitter(flow, inputs.noise)
-            x, y = functional.interpolate(flow, ink.shape[2:], mode="bicubic").unbind(1)
-            reach_x = self.reach * self.sideways
-            bounded = reach_x * torch.tanh(x / reach_x), self.reach * torch.tanh(y / self.reach)
-            return displaced(ink, *bounded)
+        return warp_by_flow(ink, flow, (self.reach * self.sideways, self.reach))
 
     def _output(self, ink: Tensor, warped: Tensor, flow: Tensor) -> Output:
         return Output(2 * ink - 1, {"warped": 2 * warped - 1, "flow": flow * (self.size / _CELL)})

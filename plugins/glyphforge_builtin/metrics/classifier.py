@@ -1,13 +1,17 @@
 """A small classifier that judges train for themselves, apart from any GAN."""
 
+import hashlib
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import torch
 from einops import rearrange
+from safetensors.torch import load, save
 from torch import Tensor, nn
 
 from glyphforge import Ink, canvas
+from glyphforge.reading.cache import cached_bytes, digest
 
 _BATCH = 32
 
@@ -23,7 +27,10 @@ def _jittered(images: Tensor, amount: float) -> Tensor:
 
 
 class Classifier:
-    """Trains on construction. `keep_layout` is for telling texts apart, rather than textures."""
+    """Trains on construction, unless the cache has it from the same images and seed.
+
+    `keep_layout` is for telling texts apart, rather than textures.
+    """
 
     def __init__(
         self,
@@ -48,7 +55,19 @@ class Classifier:
             nn.Flatten(),
             nn.Linear(widths[-1] * cells[0] * cells[1], max(labels) + 1),
         ).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self._train(torch.from_numpy(canvas(inks, width)), torch.tensor(labels), steps, jitter)
+        images = canvas(inks, width)
+        seeded = torch.get_rng_state().numpy()
+        lesson = [hashlib.sha256(each.tobytes()).digest() for each in (images, seeded)]
+        name = digest(["classifier", *lesson, images.shape, labels, steps, jitter, keep_layout])
+
+        def train() -> bytes:
+            with torch.random.fork_rng([]):
+                self._train(torch.from_numpy(images), torch.tensor(labels), steps, jitter)
+            return save({k: v.contiguous() for k, v in self.network.state_dict().items()})
+
+        version = digest([Path(__file__).read_bytes(), torch.__version__])
+        self.network.load_state_dict(load(cached_bytes(name, version, train)))
+        self.network.eval()
 
     def _images(self, inks: Tensor) -> Tensor:
         images = rearrange(inks.float() / 255, "n h w -> n 1 h w")
@@ -69,7 +88,6 @@ class Classifier:
             nn.functional.cross_entropy(scores, labels[rows]).backward()
             optimizer.step()
             schedule.step()
-        self.network.eval()
 
     @torch.no_grad()
     def classify(self, inks: Sequence[Ink]) -> list[int]:

@@ -11,8 +11,8 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from glyphforge import NEEDS_EVAL_EXTRA, Images, Ink, NotJudged, choose_precision
-from glyphforge.reading.cache import cached, digest
+from glyphforge import NEEDS_EVAL_EXTRA, Ink, NotJudged, choose_precision
+from glyphforge.reading.cache import cached_bytes, digest
 from glyphforge_builtin.metrics import inception
 from glyphforge_builtin.metrics.inception import Features, Inception
 
@@ -66,11 +66,8 @@ class Extractor:
         contents = [(ink.shape, hashlib.sha256(ink.tobytes()).digest()) for ink in inks]
         name = digest(["inception", *self._method, *contents])
         if name not in self._known:
-            # The cache holds rows of bytes, so the features go in as one wide image.
-            stored = cached(
-                name, self._version, lambda: Images([self._compute(inks).view(np.uint8)])
-            )
-            self._known[name] = stored.inks[0].view(np.float32)
+            stored = cached_bytes(name, self._version, lambda: self._compute(inks).tobytes())
+            self._known[name] = np.frombuffer(stored, np.float32).reshape(len(inks), -1).copy()
         return self._known[name]
 
     @cached_property

@@ -1,0 +1,1 @@
+"""A residual layer's bias, skip connection and activation."""
