@@ -22,8 +22,10 @@ import torch
 from attrs import evolve
 
 from glyphforge import GlyphforgeError, kernels, load_recipe
+from glyphforge.apps.bench import meters
 from glyphforge.apps.bench.cases import SMALL_STROKEGAN
 from glyphforge.apps.bench.results import markdown, timings_table, write_results
+from glyphforge.apps.bench.steps import noise_data
 from glyphforge.apps.bench.trial import Timing
 from glyphforge.model.training_data import TrainingData, load_training_data
 from glyphforge.support.devices import choose_device
@@ -39,7 +41,7 @@ RECIPES: dict[str, Mapping[str, object]] = {
     "paper/strokegan": SMALL_STROKEGAN,
     "ligature": {"data.target.samples": 2},
 }
-# At paper sizes: how many times faster than eager and than compiled PyTorch.
+# For an H100, at paper sizes: how many times faster than eager and than compiled PyTorch.
 TARGETS = {
     "strokegan-step": (3, 1.1),
     "wgan-gp-iteration": (4, 1.4),
@@ -48,7 +50,8 @@ TARGETS = {
     "residual-batch-norm": (5, 1.25),
     "strokegan-step-batch-64": (3, 1.1),
 }
-KERNELS = ["stack-inputs", "bias-leaky-relu", "mask", "mask-with-bias-grad", "norms-and-tangent"]
+UNTARGETED = ["warp-step", "warp", "residual-layer", "stack-inputs", "bias-leaky-relu", "mask"]
+UNTARGETED += ["mask-with-bias-grad", "norms-and-tangent"]
 
 
 def python(arguments: Sequence[object], deadline: float) -> str:
@@ -68,7 +71,7 @@ def losses(
         trainer = Trainer(training_data, device)
         if reference:
             trainer.capture = Capture(None)
-        terms = [torch.stack(list(trainer.step().values())) for _ in range(STEPS)]
+        terms = [term for _ in range(STEPS) for term in trainer.step().values()]
         return torch.stack(terms).double(), describe_setup(trainer)
 
 
@@ -90,6 +93,17 @@ def compare_training(name: str, device: torch.device) -> dict[str, object]:
     return {"outcome": outcome, "paths": paths, "steps": STEPS, "error": error, "allowed": allowed}
 
 
+def time_layouts(device: torch.device) -> dict[str, float]:
+    """Milliseconds for a float32 step of the default recipe, to check `choose_layout` by."""
+    data = noise_data(load_recipe("strokegan", settings={"training.precision": "float32"}))
+    layouts = torch.channels_last, torch.contiguous_format
+    steps = [Trainer(data, device, layout=layout).step for layout in layouts]
+    for step in steps:
+        meters.run_round(step, STEPS, device)
+    seconds = meters.seconds_in_turn(steps, device, time.perf_counter)
+    return {str(layout): round(1000 * s, 3) for layout, s in zip(layouts, seconds, strict=True)}
+
+
 def against_targets(timings: Sequence[Timing]) -> list[dict[str, str]]:
     paper = {timing.case: timing.ms for timing in timings if timing.size == "paper"}
     rows = []
@@ -105,7 +119,7 @@ def against_targets(timings: Sequence[Timing]) -> list[dict[str, str]]:
 
 def time_cases(device: torch.device, size: str, deadline: float) -> tuple[str, list[Timing]]:
     gpu = device.type == "cuda"
-    names = [*TARGETS, *KERNELS] if gpu and size == "paper" else []  # those with a target first
+    names = [*TARGETS, *UNTARGETED] if gpu and size == "paper" else []  # those with a target first
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "bench.json")
         bench = ["-m", "glyphforge", "bench", *names, "--size", size, "--device", device]
@@ -130,8 +144,9 @@ def check(device: torch.device, out: Path, deadline: float) -> Mapping[str, str]
         except (GlyphforgeError, RuntimeError) as error:
             results["training"][name] = {"outcome": "failed", "reason": str(error)}
         note(f"training {name}", results["training"][name]["outcome"])
+    results["float32 step by layout"] = time_layouts(device)
     # Compiling for cards that are not there says nothing more on one that is.
-    tests = ["tests/kernels", "tests/test_capture.py", "-k", "not without_spills"]
+    tests = ["tests/kernels", "tests/training/test_capture.py", "-k", "not without_spills"]
     note("tests", python(["-m", "pytest", "-q", *tests], deadline))
     for size in ("paper", "small") if gpu else ("small",):
         outcome, timings = time_cases(device, size, deadline)
@@ -141,8 +156,9 @@ def check(device: torch.device, out: Path, deadline: float) -> Mapping[str, str]
         print(timings_table(results["timings"]))
     results["targets"] = rows = against_targets(results["timings"])
     print(markdown(rows))
+    is_h100 = gpu and "H100" in torch.cuda.get_device_name(device)
     reached = all(row["outcome"] == "passed" for row in rows)
-    note("targets", "not judged" if not gpu else "passed" if reached else "missed")
+    note("targets", "not judged" if not is_h100 else "passed" if reached else "missed")
     return outcomes
 
 

@@ -12,6 +12,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -44,11 +45,15 @@ def cases(fonts: Path | None, words: Path | None, out: Path) -> dict[str, list[s
     return found
 
 
-def measure(arguments: list[str], run: Path) -> dict[str, object]:
+def measure(arguments: list[str], run: Path, checkout: Path | None = None) -> dict[str, object]:
     shutil.rmtree(run, ignore_errors=True)  # a continued run would report too little time
     start = time.monotonic()
     command = [sys.executable, "-m", "glyphforge", "run", *arguments, f"--out={run}"]
-    _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
+    with tempfile.TemporaryDirectory() as cache:  # as in a first run
+        environment = os.environ | {"GLYPHFORGE_CACHE": cache}
+        if checkout:
+            environment["PYTHONPATH"] = os.pathsep.join(map(str, (checkout, checkout / "plugins")))
+        _, status, usage = os.wait4(subprocess.Popen(command, cwd=cache, env=environment).pid, 0)
     if status:
         sys.exit(f"{run.name} failed.")
     evaluation = json.loads((run / "evaluation.json").read_text(encoding="utf-8"))
@@ -60,18 +65,26 @@ def measure(arguments: list[str], run: Path) -> dict[str, object]:
     }
 
 
+def absolute(path: str) -> Path:
+    return Path(path).resolve()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="CASE", help="by default, all that can run")
-    parser.add_argument("--fonts", type=Path, help="a folder with the fonts of the other pairs")
-    parser.add_argument("--words", type=Path, help="a folder of words labelled with their writers")
-    parser.add_argument("--out", type=Path, default=Path("runs/quality"))
+    parser.add_argument("--fonts", type=absolute, help="a folder with the fonts of the other pairs")
+    parser.add_argument("--words", type=absolute, help="a folder of words with their writers")
+    parser.add_argument("--out", type=absolute, default="runs/quality")
+    parser.add_argument("--beside", type=absolute, help="another checkout, to run in turn")
     options = parser.parse_args()
     available = cases(options.fonts, options.words, options.out)
     if unknown := set(options.names) - available.keys():
         parser.error(f"no case {', '.join(unknown)}; with these options: {', '.join(available)}")
     for name in options.names or available:
         result = measure(available[name], options.out / name)
+        if options.beside:
+            other = options.out / f"{name}-beside"
+            result["beside"] = measure(available[name], other, options.beside)
         results = json.loads(RESULTS.read_text(encoding="utf-8")) if RESULTS.exists() else {}
         text = json.dumps(dict(sorted((results | {name: result}).items())), indent=1)
         RESULTS.write_text(text + "\n", encoding="utf-8")

@@ -6,6 +6,7 @@ The rearrangements are stock ops, so autograd differentiates them to any order.
 """
 
 import itertools
+import math
 from typing import Any
 
 import torch
@@ -53,7 +54,7 @@ def _starts_thin(conv: nn.Conv2d) -> bool:
 
 def _is_deep(conv: nn.Conv2d) -> bool:
     """A discriminator's last layers, where repacking the weights costs more than using them."""
-    return conv.weight.numel() >= MANY_WEIGHTS
+    return conv.in_channels * conv.out_channels * math.prod(conv.kernel_size) >= MANY_WEIGHTS
 
 
 def _gains_undilated(conv: nn.Conv2d) -> bool:
@@ -140,7 +141,8 @@ class RearrangedConv2d(nn.Conv2d):
         patches = F.unfold(x, self.kernel_size, padding=self._padding, stride=self.stride)
         patches = rearrange(patches, "n (c ij) (h w) -> n h w (ij c)", c=self.in_channels, h=height)
         # Cast before the view, or autograd has to copy the large gradient to accumulate it.
-        weight = rearrange(self.weight.to(compute_dtype(self.weight)), "out c i j -> out (i j c)")
+        weight = self.weight  # read once, since spectral norm takes a step at each reading
+        weight = rearrange(weight.to(compute_dtype(weight)), "out c i j -> out (i j c)")
         return F.linear(patches, weight, self.bias).movedim(3, 1)
 
 

@@ -60,16 +60,16 @@ def _changed_options(recipe: Recipe, saved: Header) -> Iterator[str]:
 
 
 def as_begun(recipe: Recipe, earlier: Iterable[Recipe], saved: Header | None) -> Recipe:
-    """The recipe, or the `earlier` edition of it that the saved run was begun with."""
-    if saved and saved.step and any(_changed_options(recipe, saved)):
-        for edition in earlier:
-            if not any(_changed_options(edition, saved)):
-                log.info(
-                    "This run began with an earlier edition of the recipe, and keeps to it. "
-                    "For the new one, choose another --out."
-                )
-                return edition
-    return recipe
+    """The recipe, or the `earlier` edition of it that is nearer to the saved run's."""
+    if not (saved and saved.step and any(_changed_options(recipe, saved))):
+        return recipe
+    nearest = min([recipe, *earlier], key=lambda each: len([*_changed_options(each, saved)]))
+    if not any(_changed_options(nearest, saved)):
+        log.info(
+            "This run began with an earlier edition of the recipe, and keeps to it. "
+            "For the new one, choose another --out."
+        )
+    return nearest
 
 
 def _changed_settings(recipe: Recipe, saved: Header, asked: Header) -> Iterator[str]:

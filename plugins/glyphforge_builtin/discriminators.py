@@ -7,7 +7,7 @@ from torch import nn
 from torch.nn.utils.parametrizations import spectral_norm
 
 from glyphforge import Context, Discriminator, GlyphforgeError, between
-from glyphforge.kernels import FusedNorm
+from glyphforge.kernels import FusedNorm, rearrange_convolutions
 
 _SLOPE = 0.2
 
@@ -23,20 +23,29 @@ class Patch(Discriminator):
     norm: Literal["batch", "instance", "spectral", "none"] = "instance"
     """The normalisation. Instance norm skips the first layer, where it would hide how dark the ink
     is."""
+    fit_layers: bool = False
+    """Leave out the last layers if the image is too small for them, instead of refusing it."""
+
+    def _layers(self, context: Context) -> int:
+        room = min(context.size, context.width).bit_length() - 2
+        return min(self.layers, max(room, 1)) if self.fit_layers else self.layers
 
     def check(self, context: Context) -> None:
-        least = 2 ** (self.layers + 1)
+        least = 2 ** (self._layers(context) + 1)
         if min(context.size, context.width) < least:
             raise GlyphforgeError(f"{self.layers} layers need a data.size of at least {least}.")
 
     def build(self, context: Context) -> nn.Module:
         layers: list[nn.Module] = []
         channels = context.channels
-        for index in range(self.layers):
+        for index in range(self._layers(context)):
             width = self.channels * 2**index
             normed = self.norm == "batch" or (self.norm == "instance" and index > 0)
             conv = nn.Conv2d(channels, width, 4, 2, 1, bias=not normed)
-            layers.append(spectral_norm(conv) if self.norm == "spectral" else conv)
+            if self.norm == "spectral":
+                rearrange_convolutions(conv)  # The trainer does not touch a parametrised one.
+                conv = spectral_norm(conv)
+            layers.append(conv)
             if normed:
                 layers.append(FusedNorm(width, "batch" if self.norm == "batch" else "instance"))
             layers.append(nn.LeakyReLU(_SLOPE))

@@ -1,5 +1,6 @@
 """What the benchmarks compare and print. Nothing here depends on how long anything takes."""
 
+import itertools
 import json
 from contextlib import nullcontext
 from functools import partial
@@ -14,8 +15,9 @@ from glyphforge.apps.bench import case as case_module
 from glyphforge.apps.bench import meters, ops
 from glyphforge.apps.bench.case import Case, Style
 from glyphforge.apps.bench.cases import SMALL_STROKEGAN, SMALL_WGAN_GP, cases
+from glyphforge.apps.bench.meters import seconds_in_turn
 from glyphforge.apps.bench.penalties import penalty_case
-from glyphforge.apps.bench.steps import strokegan_case, wgan_gp_case
+from glyphforge.apps.bench.steps import strokegan_case, warp_case, wgan_gp_case
 from glyphforge.apps.bench.trial import Trial
 from glyphforge.training.cuda_graph.capture import WARM_UPS
 
@@ -30,6 +32,8 @@ TINY_WGAN_GP = SMALL_WGAN_GP | {"generator.channels": 1, "training.batch_size": 
 STEPS = {
     "strokegan": partial(strokegan_case, TINY_STROKEGAN),
     "strokegan with batch norm": partial(strokegan_case, TINY_STROKEGAN | BATCH_NORMS),
+    "warp step": partial(warp_case, {"data.size": 32, "training.batch_size": 2}),
+    "residual layer": partial(ops.residual_layer_case, (2, 3, 4, 5)),
     "wgan-gp": partial(wgan_gp_case, TINY_WGAN_GP),
     "penalty": partial(penalty_case, (2, 2)),
 }
@@ -127,8 +131,17 @@ def test_a_misspelt_case_gets_the_nearest_name(cli):
 
 
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
-def test_both_papers_steps_are_cases_at_both_sizes(device):
+def test_the_three_steps_are_cases_at_both_sizes(device):
     steps = {
-        f"{n}/{s}" for n in ("strokegan-step", "wgan-gp-iteration") for s in ("small", "paper")
+        f"{name}/{size}"
+        for name in ("warp-step", "strokegan-step", "wgan-gp-iteration")
+        for size in ("small", "paper")
     }
     assert steps <= set(map(str, cases(torch.device(device))))
+
+
+def test_the_contenders_take_turns():
+    order, ticks = [], itertools.count()
+    works = [partial(order.append, name) for name in "ab"]
+    assert seconds_in_turn(works, CPU, lambda: next(ticks)) == [1, 1]
+    assert "".join(order) == "ab" * meters.ROUNDS

@@ -39,7 +39,7 @@ class TapeGraph(TorchDispatchMode):
 
     def __init__(self):
         super().__init__()
-        self.tape, self.replays = [], 0
+        self.tape, self.tapes, self.replays = [], {}, 0
 
     def __torch_dispatch__(self, op, types, args=(), kwargs=None):
         result = op(*args, **(kwargs or {}))
@@ -47,7 +47,8 @@ class TapeGraph(TorchDispatchMode):
             self.tape.append((op, args, kwargs or {}, result))
         return result
 
-    def record(self, iterate):
+    def record(self, iterate, kind):
+        self.tape = self.tapes[kind] = []
         state = iterate.__self__.state()
         before = {name: tensor.clone() for name, tensor in state.items()}
         try:
@@ -58,9 +59,9 @@ class TapeGraph(TorchDispatchMode):
                 tensor.copy_(before[name])
 
     @torch.no_grad()
-    def replay(self):
+    def replay(self, kind):
         self.replays += 1
-        for op, args, kwargs, recorded in self.tape:
+        for op, args, kwargs, recorded in self.tapes[kind]:
             fresh = op(*args, **kwargs)
             for old, new in zip(tree_leaves(recorded), tree_leaves(fresh), strict=True):
                 if old is not new and isinstance(old, torch.Tensor):
@@ -71,6 +72,7 @@ def shrunk(name, **extra):
     """Settings that make a bundled recipe narrow and keep its every component."""
     recipe = load_recipe(name, target="bundled:kai")
     settings = {"training.batch_size": 2, "training.precision": "float32"}
+    settings |= {f"losses.{loss}.every": 1 for loss in recipe.losses} | {"training.init": ""}
     settings["training.critic_steps"] = min(2, recipe.training.critic_steps)
     for path, chosen in recipe.components():
         if path.startswith(("generator", "discriminators", "encoders")):
@@ -118,6 +120,7 @@ def host_forbidden():
 @pytest.mark.parametrize("name", bundled_recipes())
 def test_no_bundled_recipe_touches_the_host_in_an_iteration(name):
     trainer, watcher = make_trainer(name), Watcher(CPU)
+    trainer.step()  # As in a run, the first is not watched, and may set things up.
     for _ in range(2):
         trainer.prepare()
         with host_forbidden(), watcher.iteration(trainer.state):
@@ -151,6 +154,14 @@ def test_replayed_steps_are_the_launched_steps(name):
     assert_identical(train(trainer), expected)
     assert trainer.capture.graph.replays == STEPS - WARM_UPS
     assert "CUDA graph: yes." in describe_setup(trainer)
+
+
+def test_a_loss_that_skips_steps_gets_a_graph_for_each_kind_of_step():
+    settings = {"losses.cycle.every": 2, "data.size": 32, "training.steps": 2 * STEPS}
+    trainer = taped(make_trainer(**settings))
+    assert_identical(train(trainer, 2 * STEPS), train(make_trainer(**settings), 2 * STEPS))
+    assert len(trainer.capture.graph.tapes) == 2
+    assert trainer.capture.graph.replays == 2 * (STEPS - WARM_UPS)
 
 
 def tiny_run(out, target, steps, device="cpu"):
@@ -383,3 +394,15 @@ def test_a_wait_that_only_capture_shows_trains_on(wait):
     trainer = make_trainer(device=torch.device("cuda", 0), loss=Extra(term=term))
     terms, _ = train(trainer)
     assert trainer.capture.obstacle and terms[-1]["generator/mine"].isfinite()
+
+
+def test_a_run_names_the_kernels_that_it_launched():
+    pytest.importorskip("triton")
+    small = {"data.size": 16, "training.batch_size": 1, "generator.flow_channels": 2}
+    plain, fused = (make_trainer(**small, **{"generator.reach": 0.05}) for _ in range(2))
+    assert "Kernels" not in describe_setup(plain)
+    expected = plain.step()
+    with kernels.use_interpreter():
+        torch.testing.assert_close(fused.step(), expected)
+    assert "Kernels: pytorch." in describe_setup(plain)
+    assert "Kernels: triton (residual, warp)." in describe_setup(fused)

@@ -8,7 +8,7 @@ import torch
 from glyphforge.apps.bench import ops
 from glyphforge.apps.bench.case import BenchCase, Case
 from glyphforge.apps.bench.penalties import penalty_case
-from glyphforge.apps.bench.steps import strokegan_case, wgan_gp_case
+from glyphforge.apps.bench.steps import strokegan_case, warp_case, wgan_gp_case
 
 # The paper's recipes at sizes that train on a laptop.
 SMALL_STROKEGAN = {
@@ -28,6 +28,7 @@ SMALL_WGAN_GP = {
     "discriminators.critic.channels": 8,
     "training.batch_size": 8,
 }
+SMALL_WARP = {"data.size": 32, "training.batch_size": 4}
 
 
 def _sized(
@@ -49,12 +50,15 @@ def cases(device: torch.device) -> list[Case]:
     images, maps = ((8, 1, 64, 64), (16, 1, 64, 64)), ((24, 8, 64, 64), (48, 32, 64, 64))
     critics = (8, 8), (16, 32)
     return [
+        *_sized("warp-step", warp_case, SMALL_WARP, {}),
         *_sized("strokegan-step", strokegan_case, SMALL_STROKEGAN, {"training.batch_size": batch}),
         *([large] if gpu else []),
         *_sized("wgan-gp-iteration", wgan_gp_case, SMALL_WGAN_GP, {}),
         *_sized("gradient-penalty", penalty_case, *critics),
         *_sized("residual-instance-norm", partial(ops.residual_case, "instance"), *blocks),
         *_sized("residual-batch-norm", partial(ops.residual_case, "batch"), *blocks),
+        *_sized("residual-layer", ops.residual_layer_case, (8, 32, 8, 8), (8, 32, 32, 32)),
+        *_sized("warp", ops.warp_case, (8, 1, 32, 32), (8, 1, 64, 64)),
         *_sized("stack-inputs", ops.stack_case, *images),
         *_sized("bias-leaky-relu", ops.bias_case, *maps),
         *_sized("mask", partial(ops.mask_case, False), *maps),

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Literal
 
 import torch
@@ -10,11 +11,12 @@ from torch import Tensor, nn
 
 from glyphforge.apps.bench.case import BenchCase, Results, Style, replayed
 from glyphforge.apps.bench.plain_networks import stock_norm
-from glyphforge.kernels import FusedNorm
+from glyphforge.apps.bench.plain_warp import pixel_positions, stock_warp
+from glyphforge.kernels import FusedNorm, residual_layer, warp_by_flow
 from glyphforge.kernels.penalty import ops as critic_ops
 
 Shape = tuple[int, int, int, int]
-_SLOPE = 0.2
+_SLOPE, _REACH = 0.2, 0.125
 _leaky_backward = torch.ops.aten.leaky_relu_backward
 
 
@@ -61,6 +63,66 @@ def residual_case(kind: Literal["batch", "instance"], shape: Shape) -> BenchCase
 
     # Forward reads three maps and writes two. Backward reads four and writes three.
     return BenchCase(ours=ours, plain=plain, elements_moved=12 * math.prod(shape))
+
+
+def _differentiated(function: Callable[..., Tensor], inputs: list[Tensor]) -> Callable[[], Results]:
+    inputs = [x.requires_grad_() for x in inputs]
+
+    def work() -> Results:
+        y = function(*inputs)
+        return {
+            "output": [y.detach()],
+            "gradient": list(torch.autograd.grad(y, inputs, y.detach())),
+        }
+
+    return work
+
+
+def residual_layer_case(shape: Shape) -> BenchCase:
+    """Two of the warp generator's layers with their convolutions, forward and backward."""
+
+    def contender(
+        layer: Callable[..., tuple[Tensor, Tensor]], style: Style
+    ) -> Callable[[], Results]:
+        (x,) = _maps(shape)
+        conv = style.module(nn.Conv2d(shape[1], shape[1], 3, padding=1)).to(style.dtype)
+
+        def layers(x: Tensor) -> Tensor:
+            features, activated = layer(conv, x, x, _SLOPE)
+            return layer(conv, activated, features, _SLOPE)[1]
+
+        return _differentiated(style.function(layers), [style.activations(x)])
+
+    def plain(conv: nn.Conv2d, x: Tensor, skip: Tensor, slope: float) -> tuple[Tensor, Tensor]:
+        features = skip + conv(x)
+        return features, F.leaky_relu(features, slope)
+
+    return BenchCase(
+        ours=lambda style: replayed(contender(residual_layer, style), style.device),
+        plain=lambda style: style.repeated(contender(plain, style)),
+    )
+
+
+def warp_case(shape: Shape) -> BenchCase:
+    """The warp of square images, forward and backward. It is in float32 at every precision."""
+    batch, _, side, _ = shape
+
+    def contender(function: Callable[..., Tensor], style: Style) -> Callable[[], Results]:
+        ink, flow = _maps(shape, (batch, 2, side // 8, side // 8))
+        smooth = F.avg_pool2d(ink, 5, 1, 2)
+        return _differentiated(function, [style.images(smooth), style.images(flow / 16)])
+
+    def plain(style: Style) -> Callable[[], Results]:
+        still = pixel_positions(side).to(style.device)
+        warp = style.function(lambda ink, flow: stock_warp(ink, flow, still, _REACH))
+        return style.repeated(contender(warp, style))
+
+    ours = partial(warp_by_flow, reach=(_REACH, _REACH))
+    return BenchCase(
+        ours=lambda style: replayed(contender(ours, style), style.device),
+        plain=plain,
+        elements_moved=5 * math.prod(shape),
+    )
 
 
 Op = Callable[..., tuple[Tensor, ...]]

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.nn.utils.parametrizations import spectral_norm
 
 Norm = Callable[[int], nn.Module]
 
@@ -60,10 +61,9 @@ class StrokeDiscriminator(nn.Module):
         super().__init__()
         self.trunk = nn.Sequential()
         for index in range(layers):
-            normed = kind == "batch" or index > 0
-            self.trunk.append(
-                nn.Conv2d(channels, channels := width << index, 4, 2, 1, bias=not normed)
-            )
+            normed = kind == "batch" or (kind == "instance" and index > 0)
+            conv = nn.Conv2d(channels, channels := width << index, 4, 2, 1, bias=not normed)
+            self.trunk.append(spectral_norm(conv) if kind == "spectral" else conv)
             self.trunk.extend([stock_norm(kind)(channels)] if normed else [])
             self.trunk.append(nn.LeakyReLU(0.2, inplace=True))
         self.score = nn.Conv2d(channels, 1, 4, padding=1)

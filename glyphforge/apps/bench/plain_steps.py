@@ -17,7 +17,7 @@ from glyphforge.model.passes import Pass
 from glyphforge.training.trainer import Trainer
 
 
-class _Players:
+class Players:
     """The two optimisers, and the moving average of the first generator."""
 
     def __init__(
@@ -41,6 +41,10 @@ class _Players:
         self.optimizers[player].step()
         self.optimizers[player].zero_grad()
 
+    def update(self, player: str, losses: Iterable[Tensor]) -> None:
+        torch.stack(list(losses)).sum().backward()
+        self.step(player)
+
     def finish(self) -> Results:
         torch._foreach_lerp_(self.average, self.live, 1 - self.decay)
         return {
@@ -49,7 +53,7 @@ class _Players:
         }
 
 
-def _stroke_error(predicted: Tensor, code: Tensor) -> Tensor:
+def stroke_error(predicted: Tensor, code: Tensor) -> Tensor:
     error: Tensor = (predicted - code).norm(dim=1).mean()
     return error
 
@@ -73,7 +77,7 @@ def strokegan_step(like: Trainer, style: Style) -> Callable[[], Results]:
     )
     plain.take_weights(generators, *map(networks.generator_for, ways))
     plain.take_weights(critics, networks.critics)
-    players = _Players(generators, critics, like, style)
+    players = Players(generators, critics, like, style)
     first = Pass(networks, like.sampler.batch(0))
     images = [style.images(first.given), style.images(first.real)]
     codes = [first.source.code("strokes"), first.target.code("strokes")]
@@ -88,7 +92,7 @@ def strokegan_step(like: Trainer, style: Style) -> Callable[[], Results]:
         critic: nn.Module, fake: Tensor, cycled: Tensor, given: Tensor, code: Tensor
     ) -> Tensor:
         score, strokes = critic(fake)
-        cycle, stroke = l1_loss(cycled, given), _stroke_error(strokes, code)
+        cycle, stroke = l1_loss(cycled, given), stroke_error(strokes, code)
         loss: Tensor = softplus(-score).mean() + cycle_weight * cycle + stroke_weight * stroke
         return loss
 
@@ -96,12 +100,8 @@ def strokegan_step(like: Trainer, style: Style) -> Callable[[], Results]:
     def critic_loss(critic: nn.Module, real: Tensor, fake: Tensor, code: Tensor) -> Tensor:
         (on_real, strokes), (on_fake, _) = critic(real), critic(fake)
         adversarial = softplus(-on_real).mean() + softplus(on_fake).mean()
-        loss: Tensor = adversarial + stroke_weight * _stroke_error(strokes, code)
+        loss: Tensor = adversarial + stroke_weight * stroke_error(strokes, code)
         return loss
-
-    def update(player: str, losses: Iterable[Tensor]) -> None:
-        torch.stack(list(losses)).sum().backward()
-        players.step(player)
 
     def step() -> Results:
         critics.requires_grad_(False)
@@ -109,12 +109,12 @@ def strokegan_step(like: Trainer, style: Style) -> Callable[[], Results]:
             fakes = list(map(generate, generators, images))
             cycled = map(generate, generators[::-1], fakes)
             losses = list(map(generator_loss, critics, fakes, cycled, images, codes))
-        update("generator", losses)
+        players.update("generator", losses)
         critics.requires_grad_(True)
         with style.autocast():
             detached = [fake.detach() for fake in fakes]
             losses = list(map(critic_loss, critics, images[::-1], detached, codes[::-1]))
-        update("discriminator", losses)
+        players.update("discriminator", losses)
         return players.finish()
 
     return style.repeated(step)
@@ -132,7 +132,7 @@ def wgan_gp_iteration(loss: CriticLoss, like: Trainer, style: Style) -> Callable
     critic = plain.LigatureCritic(recipe["discriminators"]["critic"]["channels"])
     plain.take_weights(generator, networks.encoders, networks.generator.generator)
     plain.take_weights(critic, networks.critics)
-    players = _Players(nn.ModuleList([generator]), critic, like, style)
+    players = Players(nn.ModuleList([generator]), critic, like, style)
     batches = [like.sampler.batch(n) for n in range(like.training.critic_steps)]
     texts = [(b.source.tokens["letters"], b.source.noise.clone()) for b in batches]
     reals = [(style.images(Pass(networks, b).real), b.mix.clone()) for b in batches]

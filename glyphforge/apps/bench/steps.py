@@ -1,13 +1,15 @@
-"""Whole training steps: the trainer on a paper's recipe, against that paper in stock PyTorch."""
+"""Whole training steps: the trainer on a bundled recipe, against the same in stock PyTorch."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
 
 import numpy as np
+import torch
 
 from glyphforge.apps.bench.case import BenchCase, Builder, Results, Style
 from glyphforge.apps.bench.penalties import plain_loss, scheduled_loss
 from glyphforge.apps.bench.plain_steps import strokegan_step, wgan_gp_iteration
+from glyphforge.apps.bench.plain_warp import steps_in_pattern, warp_steps
 from glyphforge.core.frames import Placement
 from glyphforge.core.images import Images
 from glyphforge.core.recipe.loading import load_recipe
@@ -43,19 +45,26 @@ def noise_data(recipe: Recipe) -> TrainingData:
 
 def _trainer(recipe: str, settings: Settings, style: Style) -> Trainer:
     fixed = {"training.learning_rate": _STANDING_STILL, "training.precision": style.precision}
-    return Trainer(noise_data(load_recipe(recipe, settings={**settings, **fixed})), style.device)
+    fixed["training.discriminator_learning_rate"] = _STANDING_STILL
+    trainer = Trainer(noise_data(load_recipe(recipe, settings={**settings, **fixed})), style.device)
+    # A last layer that starts at zero would leave all the others without a gradient to compare.
+    for weight in trainer.optimizers["generator"].parameters.values():
+        if weight.ndim > 1 and not weight.any():
+            weight.data.copy_(torch.randn(weight.shape) / 100)
+    return trainer
 
 
-def _ours(recipe: str, settings: Settings, style: Style) -> Callable[[], Results]:
+def _ours(recipe: str, settings: Settings, style: Style, steps: int = 1) -> Callable[[], Results]:
     trainer = _trainer(recipe, settings, style)
-    # After one step from zero, Adam's first moments are the gradients times a known factor.
+    # From zero, Adam's first moments are a known blend of the gradients.
     moments: Results = {
         player: [optimizer.state()[f"{name}.exp_avg"] for name in optimizer.parameters]
         for player, optimizer in trainer.optimizers.items()
     }
 
     def step() -> Results:
-        trainer.step()
+        for _ in range(steps):
+            trainer.step()
         if obstacle := trainer.capture.obstacle:
             raise GlyphforgeError(f"{recipe} was not captured in a CUDA graph: {obstacle}.")
         return moments
@@ -78,6 +87,16 @@ def _like_ours(
 def strokegan_case(settings: Settings) -> BenchCase:
     recipe = "paper/strokegan", settings
     return BenchCase(ours=partial(_ours, *recipe), plain=_like_ours(*recipe, strokegan_step))
+
+
+def warp_case(settings: Settings) -> BenchCase:
+    recipe = "strokegan", settings
+    steps = steps_in_pattern(load_recipe("strokegan", settings=settings).table()["losses"])
+    return BenchCase(
+        ours=partial(_ours, *recipe, steps=steps),
+        plain=_like_ours(*recipe, warp_steps),
+        steps_a_call=steps,
+    )
 
 
 def wgan_gp_case(settings: Settings) -> BenchCase:

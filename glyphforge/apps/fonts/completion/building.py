@@ -52,7 +52,8 @@ class FontBuild(BuildPlan):
             log.info("Using the model in %s, without training again.", self.run.folder.path)
             return
         before = self.store and self.run.weights_digest
-        self.run = self.run.train(self._try_build(to_make), self.sources.main, self.region)
+        drawings, parts = self._try_build(to_make), bool(self.decisions.parts)
+        self.run = self.run.train(drawings, self.sources.main, self.region, parts)
         self.store = self.open_store()
         if before and before != self.run.weights_digest:
             self.renewed.update(self.wanted)

@@ -2,13 +2,16 @@
 
 import hashlib
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 
 from glyphforge.apps.fonts.completion.drawings import Drawings
 from glyphforge.apps.fonts.completion.inking import GlyphTracer
 from glyphforge.apps.fonts.completion.rendering import svg_path
 from glyphforge.apps.fonts.parts.composer import Candidate, Composer
 from glyphforge.apps.fonts.parts.framing import framed
-from glyphforge.apps.fonts.tracing.outline import Outline
+from glyphforge.apps.fonts.parts.making import Order, make
+from glyphforge.core.frames import Ink
+from glyphforge.support.cores import on_all_cores
 
 _SAMPLE = 16
 
@@ -27,16 +30,22 @@ class PartsBuilder:
         shared = [c for c in drawings.square if not (source.lacks(c) or drawings.font.lacks(c))]
         uncoded = tracer.without_code(shared)
         layouts = tracer.moves([character for character in shared if character not in uncoded])
-        sample = tracer.ink(list(layouts)[:: len(layouts) // _SAMPLE + 1])
-        painted = {character: each.outline for character, each in sample.items()}
-        self._composer = Composer(drawings.font, source, layouts, painted, tracer.box, held_out)
+        sample = list(layouts)[:: len(layouts) // _SAMPLE + 1]
+        painted = dict(zip(sample, tracer.outlines(sample), strict=True))
+        composer = Composer(drawings.font, source, layouts, painted, tracer.box, held_out)
+        self._make = partial(make, tracer.trace, composer)
 
     def candidates(
-        self, characters: Sequence[str], painted: Sequence[Outline]
-    ) -> Iterator[Iterator[Candidate]]:
-        """For each character and the network's outline of it, the ways to make it, best first."""
-        layouts = self._tracer.moves(characters)
-        for character, outline in zip(characters, painted, strict=True):
-            found = self._tracer.sources.find(character)
+        self, characters: Sequence[str], laid_out: dict[str, Ink]
+    ) -> Iterator[list[Candidate]]:
+        """What `make` gives for each character. `laid_out` gets the network's layouts."""
+        return on_all_cores(self._make, self._orders(characters, laid_out), len(characters))
+
+    def _orders(self, characters: Sequence[str], laid_out: dict[str, Ink]) -> Iterator[Order]:
+        tracer, moves = self._tracer, self._tracer.moves(characters)
+        for character, painted in zip(
+            characters, tracer.painted(characters, laid_out), strict=True
+        ):
+            found = tracer.sources.find(character)
             assert found
-            yield self._composer.candidates(character, framed(*found), layouts[character], outline)
+            yield Order(character, framed(*found), moves[character], painted)

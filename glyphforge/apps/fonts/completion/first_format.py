@@ -64,7 +64,7 @@ def recover_generated(font: Survey, store: GlyphStore, scratch: Path) -> None:
             outlines = store.outlines(left)
         else:
             tracer = GlyphTracer(store.tracer.model, Sources(source), store.learned, store.box)
-            outlines = {c: inked.outline for c, inked in tracer.ink(left).items()}
+            outlines = dict(zip(left, tracer.outlines(left), strict=True))
         made |= Build(base=font, out=trial, earlier=None, glyphs=outlines).run().memory.generated
     edited = {c for c, shape in made.items() if shape != font.shapes[c]}
     if len(edited) > max(_MOST_EDITS, len(made) / 2):

@@ -1,9 +1,9 @@
 """Turning source glyphs into finished outlines with a trained model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
-from attrs import frozen
 
 from glyphforge.apps.fonts.completion.choosing import canonical
 from glyphforge.apps.fonts.completion.drawings import TRACED_SIZE
@@ -23,18 +23,12 @@ from glyphforge.model.drawing import Model
 from glyphforge.model.inference import Job, infer
 from glyphforge.model.networks import tokenize_all
 from glyphforge.reading.fonts.font import Font
+from glyphforge.support.cores import on_all_cores
 
 _BATCH = 8
 _SAMPLE = 64
 _SPECK = 0.022  # of the frame's side: well under any dot, and above the model's slips
 _EDGE_LEVELS = range(64, 192)
-
-
-@frozen
-class Traced:
-    outline: Outline
-    layout: Ink
-    """The source as the model laid it out, before restyling: where each stroke should be."""
 
 
 class GlyphTracer:
@@ -47,7 +41,7 @@ class GlyphTracer:
         shared = [c for c in learned.letters if not (sources.main.lacks(c) or learned.lacks(c))]
         sample = shared[:: len(shared) // _SAMPLE + 1]
         real = drawn(learned, sample, TRACED_SIZE)
-        self.polish = Polish.like(real)
+        self.trace = partial(trace, box=box, speck=_SPECK, polish=Polish.like(real))
         self.edge_level = 128
         if sample:
             painted = np.concatenate([self._paint(batch)[0] for batch in _batches(sample)])
@@ -81,7 +75,7 @@ class GlyphTracer:
         return {c: reasons[canonical(c)] for c in characters if canonical(c) in reasons}
 
     def layouts(self, characters: Sequence[str]) -> list[Ink]:
-        """Each character's `Traced.layout`, without the wait for tracing."""
+        """The sources as the model lays them out before restyling: where each stroke should be."""
         return [layout for batch in _batches(characters) for layout in self._paint(batch)[1]]
 
     def moves(self, characters: Sequence[str]) -> dict[str, Layout]:
@@ -97,15 +91,23 @@ class GlyphTracer:
         placement = self.model.frame.placement
         return {c: Layout(placement, flow) for c, flow in zip(characters, flows, strict=True)}
 
-    def ink(self, characters: Sequence[str]) -> dict[str, Traced]:
-        """Each character's outline depends on that character alone."""
-        inked = {}
+    def painted(self, characters: Sequence[str], layouts: dict[str, Ink]) -> Iterator[Ink]:
+        """The images for `trace`. Each depends on its character alone.
+
+        `layouts` gets what `self.layouts` would give for them.
+        """
         for batch in _batches(characters):
-            for character, painted, layout in zip(batch, *self._paint(batch), strict=True):
-                weighted = np.clip(painted.astype(np.int16) + 128 - self.edge_level, 0, 255)
-                outline = trace(weighted.astype(np.uint8), self.box, _SPECK, self.polish)
-                inked[character] = Traced(outline, layout)
-        return inked
+            images, laid_out = self._paint(batch)
+            layouts |= zip(batch, laid_out, strict=True)
+            yield from np.clip(images.astype(np.int16) + 128 - self.edge_level, 0, 255).astype(
+                np.uint8
+            )
+
+    def outlines(
+        self, characters: Sequence[str], layouts: dict[str, Ink] | None = None
+    ) -> Iterator[Outline]:
+        painted = self.painted(characters, {} if layouts is None else layouts)
+        return on_all_cores(self.trace, painted, len(characters))
 
 
 def edge_level_for(painted: Ink, real: Ink) -> int:

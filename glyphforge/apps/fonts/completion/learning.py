@@ -38,7 +38,8 @@ from glyphforge.training.resuming import sound_step
 
 FEWEST_GLYPHS = 8
 _FEW_GLYPHS = 150
-_DEFAULT_RECIPE, _DEFAULT_STEPS = "complete", 3000
+_DEFAULT_RECIPE, _LONGER_STEPS = "complete", 3000
+_BEYOND_THE_BASE_MODEL = ("generator", "data.size", "training.init")
 
 
 @frozen(kw_only=True)
@@ -165,13 +166,15 @@ class FontRun:
             return load_training_data(recipe).fingerprint() == self.header.data
         return False
 
-    def train(self, drawings: Drawings, source: Font, region: str) -> "FontRun":
+    def train(self, drawings: Drawings, source: Font, region: str, parts: bool) -> "FontRun":
         """Start, continue or extend training, and give the run as it then is."""
         folder, options = self.folder, self.options
         if self.header is None:
             recipe, settings = _DEFAULT_RECIPE, self._start(drawings, source, region)
-            if options.recipe in (None, _DEFAULT_RECIPE):
-                settings["training.steps"] = _DEFAULT_STEPS
+            # The recipe's few steps are enough only to lay parts out, from its base model.
+            is_changed = any(key.startswith(_BEYOND_THE_BASE_MODEL) for key in options.settings)
+            if options.recipe in (None, _DEFAULT_RECIPE) and (is_changed or not parts):
+                settings["training.steps"] = _LONGER_STEPS
         else:
             name = self.header.name
             recipe = name if name in bundled_recipes() else _DEFAULT_RECIPE

@@ -1,9 +1,8 @@
 """The outlines and verdicts that a model has given, so that a rebuild works only on new ones."""
 
 import json
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property, partial
-from itertools import islice
 from pathlib import Path
 
 from attrs import Factory, define, evolve
@@ -25,12 +24,11 @@ from glyphforge.apps.fonts.tracing.outline import Outline
 from glyphforge.core.frames import Ink
 from glyphforge.evaluation.strokes.faults import COMPARED_SIZE, measure_strokes
 from glyphforge.reading.fonts.font import Font
-from glyphforge.support.console import progress
+from glyphforge.support.console import tracked
 from glyphforge.support.errors import NotJudged
 from glyphforge.text.punctuation import MARKS
 
 _VERSION = 2  # Raise it when inking, tracing or proofing changes.
-_AT_ONCE = 64
 
 
 @define
@@ -115,17 +113,12 @@ class GlyphStore:
         name = self._record.glyph_of.get(_shape_key(character, shape))
         return composed.origin if composed and name == self._name(character, True) else None
 
-    def _ink(self, characters: Sequence[str]) -> list[Outline]:
-        inked = self.tracer.ink(characters)
-        self._layouts |= {character: each.layout for character, each in inked.items()}
-        return [inked[character].outline for character in characters]
-
     def outlines(self, characters: Sequence[str]) -> dict[str, Outline]:
         """As the network alone draws them."""
         stored = self._record.outlines
         if new := [character for character in characters if character not in stored]:
-            for some in _in_turn(new):
-                stored |= zip(some, map(_encoded, self._ink(some)), strict=True)
+            outlines = map(_encoded, self.tracer.outlines(new, self._layouts))
+            stored |= zip(tracked("Generating", new), outlines, strict=True)
             self.save()
         return {character: _outline(stored[character]) for character in characters}
 
@@ -138,19 +131,14 @@ class GlyphStore:
             if c not in stored or (renew and stored[c].drawings != self._drawings_digest)
         ]
         if new:
-            builder = self._builder
-            for some in _in_turn(new):
-                painted = self._ink(some)
-                for c, own, found in zip(
-                    some, painted, builder.candidates(some, painted), strict=True
-                ):
-                    best, *others = islice(found, 2)
-                    stored[c] = _Composed(
-                        self._drawings_digest,
-                        _encoded(best.outline),
-                        best.origin,
-                        _offers(best, [*others, Candidate(own, Origin())]),
-                    )
+            made = self._builder.candidates(new, self._layouts)
+            for c, (best, *others) in zip(tracked("Generating", new), made, strict=True):
+                stored[c] = _Composed(
+                    self._drawings_digest,
+                    _encoded(best.outline),
+                    best.origin,
+                    _offers(best, others),
+                )
             self.save()
         return {character: _outline(stored[character].outline) for character in characters}
 
@@ -224,14 +212,6 @@ class GlyphStore:
         looks = {c: record.looks[g] for c, g in glyphs.items() if g in record.looks}
         read = {c: record.readings[g] for c, g in glyphs.items() if g in record.readings}
         return evolve(ranked(list(glyphs), strokes, looks, read, origins), notes=notes)
-
-
-def _in_turn(characters: Sequence[str]) -> Iterator[Sequence[str]]:
-    with progress("Generating", len(characters)) as advance:
-        for start in range(0, len(characters), _AT_ONCE):
-            yield (some := characters[start : start + _AT_ONCE])
-            for _ in some:
-                advance()
 
 
 def _offers(best: Candidate, others: Sequence[Candidate]) -> list[Offer]:

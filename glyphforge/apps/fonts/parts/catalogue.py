@@ -1,20 +1,25 @@
 """The parts of many source glyphs, searchable by likeness."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
+from glyphforge.apps.fonts.parts.framing import framed
 from glyphforge.apps.fonts.parts.junctions import Dissection
 from glyphforge.apps.fonts.parts.likeness import describe
 from glyphforge.apps.fonts.parts.shape import Floats, Indices, Shape
 from glyphforge.apps.fonts.parts.splitting import parts_of
+from glyphforge.reading.fonts.font import Font
+from glyphforge.support.cores import on_all_cores
 
 _LEAST_COSINE = 0.977
 _FAMILY_COSINE, _FAMILY_STRETCH = 0.98, np.log(1.8)
 _MOST_STRETCH = np.log(1.6)
 _FEWEST_SAMPLES = 6
+_QUICKER = 6  # times as quick as making a glyph
 
 
 @frozen(eq=False)
@@ -37,6 +42,11 @@ class Analysis:
         inside = parts[:, None] >> glyph.pieces & 1 == 1
         kept = inside.sum(axis=1) >= np.minimum(_FEWEST_SAMPLES, len(glyph.edge))
         return cls(glyph, parts[kept].tolist(), *describe(glyph.edge, inside[kept]))
+
+
+def analysed(source: Font, characters: Sequence[str], **options: int) -> Iterator[Analysis]:
+    shapes = (framed(source, character) for character in characters)
+    return on_all_cores(partial(Analysis.of, **options), shapes, len(characters) // _QUICKER)
 
 
 @frozen
@@ -86,9 +96,8 @@ class Catalogue:
                     found.setdefault(part, []).append(Match(character, own, entry, distance))
         return found
 
-    def family(self, match: Match) -> str:
+    def family(self, entry: int) -> str:
         """A name for the entries that look like this one: the first one's character and part."""
-        entry = match.entry
         for _ in range(2):  # Two steps bring the members of a family to the same one.
             alike = self._descriptions[: entry + 1] @ self._descriptions[entry] > _FAMILY_COSINE
             found = np.flatnonzero(alike)

@@ -79,9 +79,10 @@ class Composer:
         box: Box,
         unseen: Collection[str] = (),
     ) -> None:
-        self._box, self._donors = box, Donors(drawn, source, layouts)
+        own = {character: framed(drawn, character) for character in layouts}
+        self._box, self._donors = box, Donors(own, source, layouts)
         seen = [character for character in layouts if character not in unseen]
-        shapes = (framed(drawn, c) for c in seen[:: len(seen) // _RETOUCHING_GLYPHS + 1])
+        shapes = (own[c] for c in seen[:: len(seen) // _RETOUCHING_GLYPHS + 1])
         self._sample = list(filter(len, shapes))
         self._axes = squared_axes(self._sample[:64]) if self._sample else []
         # Joining the overlaps of a cubic font can leave a few quadratic curves.
@@ -126,7 +127,7 @@ class Composer:
         parts = [
             UsedPart(
                 option.drawn.character,
-                self._donors.catalogue.family(option.match),
+                self._donors.family(option.match.entry),
                 share(part),
                 bounds(option.drawn.fragment.shape, self._box),
             )

@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
+from typing import Any
 
 from attrs import frozen
 
-from glyphforge.apps.fonts.parts.catalogue import Analysis, Catalogue, Match
-from glyphforge.apps.fonts.parts.framing import framed
+from glyphforge.apps.fonts.parts.catalogue import Catalogue, Match, analysed
 from glyphforge.apps.fonts.parts.junctions import Dissection, Fragment
 from glyphforge.apps.fonts.parts.likeness import Component
 from glyphforge.apps.fonts.parts.registration import Labelled, Layout, bent_onto
-from glyphforge.apps.fonts.parts.shape import Edge
+from glyphforge.apps.fonts.parts.shape import Edge, Shape
 from glyphforge.apps.fonts.parts.weight import stem_widths
 from glyphforge.reading.fonts.font import Font
 from glyphforge.support.console import tracked
@@ -31,19 +31,32 @@ class DrawnPart:
 class Donors:
     """A glyph is cut up only when one of its parts is wanted."""
 
-    def __init__(self, drawn: Font, source: Font, layouts: Mapping[str, Layout]) -> None:
+    def __init__(
+        self, drawn: Mapping[str, Shape], source: Font, layouts: Mapping[str, Layout]
+    ) -> None:
         self._drawn, self._layouts = drawn, layouts
-        characters = tracked("Finding parts", layouts)
-        self.catalogue = Catalogue({c: Analysis.of(framed(source, c)) for c in characters})
-        self._labelled, self._cut_out = (
-            lru_cache(_KEPT_GLYPHS)(self._label),
-            lru_cache(_KEPT_PARTS)(self._cut),
+        analyses = analysed(source, list(layouts))
+        self.catalogue = Catalogue(
+            dict(zip(tracked("Finding parts", layouts), analyses, strict=True))
         )
+        self._start_remembering()
+
+    def _start_remembering(self) -> None:
+        self._labelled = lru_cache(_KEPT_GLYPHS)(self._label)
+        self._cut_out = lru_cache(_KEPT_PARTS)(self._cut)
         self._component = lru_cache(_KEPT_PARTS)(Component.of)
+        self.family = lru_cache(_KEPT_PARTS)(self.catalogue.family)
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._drawn, self._layouts, self.catalogue
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._drawn, self._layouts, self.catalogue = state
+        self._start_remembering()
 
     def _label(self, character: str) -> Labelled | None:
         source = self.catalogue.glyphs[character]
-        if not len(shape := framed(self._drawn, character)):
+        if not len(shape := self._drawn[character]):
             return None
         drawing = Dissection.of(shape)
         laid_out = source.edge.at(self._layouts[character](source.edge.points))

@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 from scipy import sparse
 
-from glyphforge.apps.fonts.parts.catalogue import Analysis, Catalogue
-from glyphforge.apps.fonts.parts.framing import framed
+from glyphforge.apps.fonts.parts.catalogue import Catalogue, analysed
 from glyphforge.apps.fonts.parts.shape import Indices
 from glyphforge.reading.fonts.font import Font
 from glyphforge.support.console import tracked
@@ -31,16 +30,15 @@ def _gifts(
     source: Font, givers: Sequence[str], takers: Sequence[str]
 ) -> tuple[list[Indices], list[tuple[int, int]], sparse.csr_array]:
     """The takers' piece sizes, their parts as (taker, part), and which giver has which part."""
-
-    def analysed(character: str) -> Analysis:
-        return Analysis.of(framed(source, character), _MOST_JOINS)
-
-    analyses = {c: analysed(c) for c in tracked("Finding parts", givers)}
+    found = analysed(source, givers, most_joins=_MOST_JOINS)
+    analyses = dict(zip(tracked("Finding parts", givers), found, strict=True))
     catalogue = Catalogue(analyses)
     owners = np.repeat(np.arange(len(givers)), [len(each.parts) for each in analyses.values()])
+    rest = [character for character in takers if character not in analyses]
+    others = analysed(source, rest, most_joins=_MOST_JOINS)
     sizes, parts, having = [], [], []
     for taker, character in enumerate(tracked("Matching parts", takers)):
-        analysis = analyses.get(character) or analysed(character)
+        analysis = analyses.get(character) or next(others)
         sizes.append(analysis.glyph.sizes)
         for part, entries, _ in catalogue.nearest(
             analysis, _MOST_GIVERS, _SURE_COSINE, _SURE_STRETCH

@@ -1,0 +1,76 @@
+"""Spreading work in Python and NumPy over the processor's cores."""
+
+import multiprocessing
+import os
+import signal
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Any, TypeVar
+
+import loky
+
+from glyphforge.support.errors import GlyphforgeError
+
+T, R = TypeVar("T"), TypeVar("R")
+
+ITEMS_A_WORKER = 100
+"""A process takes a second or two to start, so it needs this many glyphs to be worth that."""
+_AT_ONCE = 8
+_WAITING = 8  # batches for each worker
+_IDLE_SECONDS = 60  # after which a worker leaves, as it must if its parent was killed
+_ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+
+_work: Callable[[Any], Any]
+
+
+def usable_cores() -> int:
+    """`OMP_NUM_THREADS` limits them, as it does PyTorch's threads."""
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    cores: int = loky.cpu_count(only_physical_cores=True)
+    return min(cores, int(limit)) if limit.isdecimal() and int(limit) else cores
+
+
+def _start(work: Callable[[Any], Any]) -> None:
+    global _work
+    _work = work
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer.
+
+
+def _run(batch: list[Any]) -> list[Any]:
+    return list(map(_work, batch))
+
+
+def on_all_cores(work: Callable[[T], R], items: Iterable[T], count: int) -> Iterator[R]:
+    """`map(work, items)` for `count` items, which are read only a little ahead of the results.
+
+    Each process gets a pickled copy of `work`, so that should not need PyTorch.
+    """
+    workers = count // ITEMS_A_WORKER
+    if workers < 2 or (workers := min(workers, usable_cores())) < 2 or _is_daemon():
+        yield from map(work, items)
+        return
+    pool = loky.ProcessPoolExecutor(
+        workers, initializer=_start, initargs=(work,), timeout=_IDLE_SECONDS, env=_ONE_THREAD
+    )
+    items, waiting = iter(items), deque[Any]()
+    try:
+        while (batch := list(islice(items, _AT_ONCE))) or waiting:
+            if batch:
+                waiting.append(pool.submit(_run, batch))
+            if not batch or len(waiting) > _WAITING * workers:
+                yield from waiting.popleft().result()
+    except loky.BrokenProcessPool as error:
+        raise GlyphforgeError(
+            "A helper process stopped, perhaps for lack of memory. Repeat the command with "
+            "OMP_NUM_THREADS=1 in the environment, which uses none."
+        ) from error
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def _is_daemon() -> bool:
+    """Such a process, as in a `multiprocessing.Pool`, may not start others."""
+    return multiprocessing.current_process().daemon
