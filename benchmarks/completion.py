@@ -28,7 +28,7 @@ from tracing import stored_points
 import glyphforge
 from glyphforge.apps.fonts.completion.rendering import drawn, in_frame_of
 from glyphforge.core.pictures import as_picture
-from glyphforge.core.recipe.loading import checked_metrics
+from glyphforge.core.recipe.loading import checked_metrics, parse_setting
 from glyphforge.evaluation.results import score
 from glyphforge.evaluation.stroke_counts import scores_by_strokes
 from glyphforge.model.training_data import load_training_data
@@ -122,20 +122,23 @@ class Judge:
         return {**rows, "ink_ratio": round(float(ink), 3), "point_ratio": round(points, 2)}
 
 
-def cut_font(name: str, options: argparse.Namespace) -> tuple[Font, Path, list[str]]:
+def cut_font(
+    name: str, options: argparse.Namespace, drawn: int = DRAWN
+) -> tuple[Font, Path, list[str]]:
     """The real font, the input that is cut from it, and the characters to judge."""
     real = Font(path := font_path(name, options.fonts))
     kept, judged = split(real)
-    given = options.work / f"{name}-{DRAWN}{font_file(path).suffix}"
-    cut_down(path, kept, given)
+    given = options.work / f"{name}-{drawn}{font_file(path).suffix}"
+    cut_down(path, kept[:drawn], given)
     return in_frame_of(real, Font(given)), given, judged
 
 
 def measure(name: str, options: argparse.Namespace) -> dict[str, Any]:
-    real, given, judged = cut_font(name, options)
+    real, given, judged = cut_font(name, options, options.drawn)
     out, text = options.work / f"{name}{given.suffix}", options.work / f"{name}.txt"
     write_text(text, "".join(judged))
-    result = glyphforge.complete(given, out, text_file=text, device="cpu")
+    settings = dict(map(parse_setting, options.set))
+    result = glyphforge.complete(given, out, text_file=text, settings=settings, device="cpu")
     learned = Font(given)
     built = in_frame_of(Font(out), learned)
     pictures(built, learned, judged, out)
@@ -199,6 +202,8 @@ def main() -> None:
     parser = parser_for(__doc__, "completion.json")
     parser.add_argument("--rows", nargs="+", choices=FONTS, default=list(FONTS))
     parser.add_argument("--beside", type=Path, help="a folder of fonts that another version built")
+    parser.add_argument("--drawn", type=int, default=DRAWN, help="fewer glyphs to start from")
+    parser.add_argument("--set", action="append", default=[], help="as for `complete`")
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
     rows = json.loads(options.results.read_bytes()) if options.results.exists() else {}

@@ -236,7 +236,11 @@ class Discriminator(Options, ABC):
 
     @abstractmethod
     def build(self, context: Context) -> nn.Module:
-        """A module from an image to features."""
+        """A module from an image to features.
+
+        If no row's features depend on another row, give the module `per_sample = True`. Its update
+        then takes the real and the generated images in one call, which is quicker.
+        """
 
 
 @frozen(kw_only=True)

@@ -24,6 +24,8 @@ class Critic(nn.Module):
         self.sees_source = options.sees_source
         context = evolve(context, channels=context.channels * (1 + options.sees_source))
         self.trunk = options.build(context)
+        scores = any(head.options.gives == "score" for head in recipe.heads[name].values())
+        self.joins_sides = scores and getattr(self.trunk, "per_sample", False) is True
         self.augmentations = Named.built(recipe.augmentations.get(name, {}), context)
         blank = torch.zeros(1, context.channels, context.size, context.width)
         self.feature_shape = row_shape(self.trunk, blank)
@@ -75,6 +77,16 @@ class CriticCalls(Memo):
 
     def features(self, side: str, image: Tensor) -> Tensor:
         return self.cached(side, lambda: self.critic.features(image, self.source))
+
+    def features_of_both(self, real: Tensor, fake: Tensor) -> tuple[Tensor, ...]:
+        """From one call, since a small trunk spends much of its time on each call's set-up."""
+
+        def compute() -> tuple[Tensor, ...]:
+            views = [self.critic.view(image, self.source) for image in (real, fake)]
+            features: Tensor = self.critic.trunk(torch.cat(views))
+            return features.split(len(real))
+
+        return self.cached("both", compute)
 
     def penalty(self, head: str, real: Tensor, fake: Tensor, rows: Rows) -> kernels.CriticOutputs:
         def compute() -> kernels.CriticOutputs:

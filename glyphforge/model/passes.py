@@ -52,6 +52,7 @@ class Pass(Memo):
         super().__init__()
         self._networks, self._batch, self._step = networks, batch, step or Step()
         self._output, self._penalised_heads = output, penalised_heads
+        self._is_detached = output is not None
         self.direction, self.paired = direction, batch.paired
         sides = batch.source, batch.target
         self.source, self.target = sides if direction == "forward" else sides[::-1]
@@ -149,6 +150,8 @@ class Pass(Memo):
         if calls.penalised_head:
             shared = calls.penalty(calls.penalised_head, self.real, self.fake, self.target)
             features = shared.real_features if side == "real" else shared.fake_features
+        elif self._is_detached and calls.critic.joins_sides:
+            features = calls.features_of_both(self.real, self.fake)[side == "fake"]
         else:
             features = calls.features(side, self.real if side == "real" else self.fake)
         return calls.cached((head, side), lambda: calls.critic.output(head, features, rows))

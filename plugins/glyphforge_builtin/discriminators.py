@@ -50,7 +50,9 @@ class Patch(Discriminator):
                 layers.append(FusedNorm(width, "batch" if self.norm == "batch" else "instance"))
             layers.append(nn.LeakyReLU(_SLOPE))
             channels = width
-        return nn.Sequential(*layers)
+        trunk = nn.Sequential(*layers)
+        trunk.per_sample = self.norm != "batch"  # type: ignore[assignment]
+        return trunk
 
 
 # Table 3, row by row: channels in units of the first layer's, stride, batch norm.

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import torch
+from torch.nn.utils import parametrize
 
 from glyphforge.apps.bench.case import BenchCase, Builder, Results, Style
 from glyphforge.apps.bench.penalties import plain_loss, scheduled_loss
@@ -24,6 +25,7 @@ Settings = Mapping[str, object]
 # Adam takes as long at any rate. At this one the weights stay put, so that the later updates of
 # one step can be compared too: its first real step would turn rounding noise into whole moves.
 _STANDING_STILL = 1e-12
+_SPECTRAL_STEPS = 300
 
 
 def noise_data(recipe: Recipe) -> TrainingData:
@@ -51,6 +53,11 @@ def _trainer(recipe: str, settings: Settings, style: Style) -> Trainer:
     for weight in trainer.optimizers["generator"].parameters.values():
         if weight.ndim > 1 and not weight.any():
             weight.data.copy_(torch.randn(weight.shape) / 100)
+    # We take fewer of spectral norm's steps than the plain networks, so let it converge first.
+    with torch.no_grad():
+        for module in filter(parametrize.is_parametrized, trainer.networks.critics.modules()):
+            for _ in range(_SPECTRAL_STEPS):
+                _ = module.weight
     return trainer
 
 
