@@ -21,7 +21,7 @@ _COMMONEST = 24
 _FAINT = 40
 _WOBBLE = 0.012  # of a run of joined letters about the line, in image heights
 _RESIZING = 0.15
-_TIGHTEST_SPACES = 0.2  # of the real ones
+_LEAST_GAP = 1.0
 _MOST_PIXELS = 2**25
 
 
@@ -53,18 +53,6 @@ def _varied(ink: Ink, top: float, rng: np.random.Generator) -> tuple[Ink, float]
     return np.asarray(Image.fromarray(ink).resize(size, Image.Resampling.LANCZOS)), top * down
 
 
-def _tightest_spaces(gaps: NDArray[np.float32], spaced: NDArray[np.bool_]) -> float:
-    """How far a line's spaces may shrink.
-
-    Where the writers' spaces are often no wider than the gaps within their words, a reader must
-    find words by their letters, and tight lines teach it that. Clear spaces stay clear.
-    """
-    if spaced.all() or not spaced.any():
-        return 1.0
-    unclear = float(np.mean(gaps[spaced] <= np.quantile(gaps[~spaced], 0.9)))
-    return max(1 - 2 * unclear, _TIGHTEST_SPACES)
-
-
 class Composer:
     """Without a `source`, it writes only the forms that the hand has."""
 
@@ -81,7 +69,6 @@ class Composer:
         self.stand_ins = StandIns(source, frame, usual, darkness)
         joined = np.array([form.joins_left for form in hand.forms])[pieces.form]
         self._apart = pieces.follows & ~joined
-        self._tightest = _tightest_spaces(pieces.gaps[self._apart], pieces.after_space[self._apart])
         self._habits = lru_cache(maxsize=256)(self._habits_of)
 
     def lacks(self, text: str) -> list[str]:
@@ -152,14 +139,12 @@ class Composer:
         tops = np.round([top for _, top in runs] + rng.normal(0, _WOBBLE * size, len(runs)))
         tops = (tops - tops.min()).astype(int)
         height = max(top + len(ink) for top, (ink, _) in zip(tops, runs, strict=True))
-        tightness = rng.uniform(self._tightest, 1)
         frontier, lefts = Frontier(max(height, 3 * size)), []
         for start, top, (ink, _) in zip(breaks, tops, runs, strict=True):
             usual = gaps[spaced := letters[start].after_space]
             gap = usual[rng.integers(len(usual))] if usual.size else size / (6 if spaced else 24)
-            gap *= tightness if spaced else 1
             touching = frontier.touching(ink, top)
-            lefts.append(round(touching + gap) if np.isfinite(touching) else 0)
+            lefts.append(round(touching + max(gap, _LEAST_GAP)) if np.isfinite(touching) else 0)
             frontier.add(ink, top, lefts[-1])
         placed = list(zip(tops, np.subtract(lefts, min(lefts)), runs, strict=True))
         line = _paper(height, max(left + ink.shape[1] for _, left, (ink, _) in placed))

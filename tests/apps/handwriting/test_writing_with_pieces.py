@@ -14,7 +14,6 @@ from written_lines import random_lines, write_lines
 import glyphforge
 from glyphforge import GlyphforgeError, Images, Model
 from glyphforge.apps.handwriting.gain import new_texts
-from glyphforge.model.hand.composing import Composer
 from glyphforge.model.header import load_header
 from glyphforge.model.storage import load_tensors
 from glyphforge.reading.scans.cleaning import connected_pieces
@@ -185,16 +184,3 @@ def test_ocr_gain_tests_on_no_line_that_was_trained_on(scans, run, model, tmp_pa
     other = write_lines(tmp_path / "other", NEW[:3])
     with pytest.raises(GlyphforgeError, match="not the data"):
         glyphforge.ocr_gain(run, text, target=other)
-
-
-@pytest.mark.parametrize(("within_words", "shrinks"), [(2, False), (20, True)])
-def test_spaces_shrink_only_if_the_writers_own_are_unclear(model, within_words, shrinks):
-    pieces = model.hand.pieces
-    gaps = np.where(pieces.after_space, 20, within_words).astype(np.float32)
-    composer = Composer(evolve(model.hand, pieces=evolve(pieces, gaps=gaps)), None, model.frame)
-    shares = []
-    for seed in range(20):
-        ink, _ = composer.write("ا ا", 0, np.random.default_rng(seed))
-        columns = np.flatnonzero(ink.max(axis=0) > 127)
-        shares.append(np.diff(columns).max() / np.ptp(np.flatnonzero(ink.max(axis=1) > 127)))
-    assert (min(shares) < np.median(shares) / 1.6) == shrinks

@@ -38,8 +38,14 @@ from glyphforge.training.resuming import sound_step
 
 FEWEST_GLYPHS = 8
 _FEW_GLYPHS = 150
-_DEFAULT_RECIPE, _LONGER_STEPS = "complete", 3000
+_DEFAULT_RECIPE = "complete"
 _BEYOND_THE_BASE_MODEL = ("generator", "data.size", "training.init")
+_FROM_SCRATCH = {"training.steps": 4500}
+# Parts give the details, so the losses that teach only details may skip steps.
+_MOSTLY_LAYOUT = {"training.steps": 900} | {
+    f"losses.{name}.every": 3
+    for name in ("adversarial", "stroke", "shape", "pixel", "lost_ink", "gaps")
+}
 
 
 @frozen(kw_only=True)
@@ -171,10 +177,11 @@ class FontRun:
         folder, options = self.folder, self.options
         if self.header is None:
             recipe, settings = _DEFAULT_RECIPE, self._start(drawings, source, region)
-            # The recipe's few steps are enough only to lay parts out, from its base model.
-            is_changed = any(key.startswith(_BEYOND_THE_BASE_MODEL) for key in options.settings)
-            if options.recipe in (None, _DEFAULT_RECIPE) and (is_changed or not parts):
-                settings["training.steps"] = _LONGER_STEPS
+            if options.recipe in (None, _DEFAULT_RECIPE):
+                if any(key.startswith(_BEYOND_THE_BASE_MODEL) for key in options.settings):
+                    settings |= _FROM_SCRATCH
+                elif parts:
+                    settings |= _MOSTLY_LAYOUT
         else:
             name = self.header.name
             recipe = name if name in bundled_recipes() else _DEFAULT_RECIPE
