@@ -17,6 +17,7 @@ from functools import partial
 from pathlib import Path
 
 import torch
+from completion import cut_down
 from glyphforge_builtin.datasets.font import FontDataset, FontImages
 
 from glyphforge import FilePath, Frame, evaluate, generate, load_model, load_recipe, run
@@ -28,6 +29,7 @@ from glyphforge.evaluation.results import score
 from glyphforge.model.run_folder import RunFolder
 from glyphforge.model.training_data import load_training_data
 from glyphforge.reading.fonts.font import Font
+from glyphforge.text.charsets import charset
 from glyphforge.training.loop import Loop
 from glyphforge.training.trainer import Trainer
 
@@ -94,8 +96,16 @@ def stages(font: str, scratch: Path) -> Iterator[Stage]:
     cli = partial(command, "generate", trained, *options, "--out", scratch / "a")
     yield what, "command line", cli
     yield what, "Python", partial(generate, trained, scratch / "b", charset=CHARSET, device="cpu")
-    yield "evaluate", "command line", partial(command, "evaluate", trained, "--device", "cpu")
-    yield "evaluate", "Python", partial(evaluate, trained, device="cpu")
+    for what in ("evaluate, the first time", "evaluate again"):
+        yield what, "command line", partial(command, "evaluate", trained, "--device", "cpu")
+    yield "evaluate again", "Python", partial(evaluate, trained, device="cpu")
+    yield "export", "command line", partial(command, "export", trained)
+    yield "inspect a font", "command line", partial(command, "inspect", "bundled:kai")
+    yield "template", "command line", partial(command, "template", "--out", scratch / "sheets.pdf")
+    cut_down("bundled:kai", [*charset(CHARSET)[::10]], drawn := scratch / "drawn.ttf")
+    for count in (300, 3755):
+        what, text = f"suggest, for a font and {count:,} hanzi", "".join(charset(CHARSET)[:count])
+        yield what, "command line", partial(command, "suggest", drawn, "--text", text)
 
     evidence = gather_evidence(model, training_data)
     evaluation = score(trained, STEPS, model.recipe, evidence)
@@ -114,6 +124,7 @@ def main() -> None:
     options = parser.parse_args()
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
+        os.environ["GLYPHFORGE_CACHE"] = str(Path(scratch, "cache"))
         for stage, through, work in stages(options.font, Path(scratch)):
             before = clocks()
             work()

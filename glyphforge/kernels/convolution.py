@@ -27,7 +27,8 @@ def rearrange_convolutions(network: nn.Module) -> None:
     for conv in network.modules():
         if type(conv) is nn.Conv2d and _is_plain(conv):
             if conv.dilation != (1, 1):
-                conv.__class__ = DilatedConv2d if _gains_undilated(conv) else nn.Conv2d
+                if _gains_undilated(conv):
+                    conv.__class__ = DilatedConv2d
             elif _ends_thin(conv) or _starts_thin(conv) or _is_deep(conv):
                 conv.__class__ = RearrangedConv2d
         elif type(conv) is nn.ConvTranspose2d and _is_plain(conv):
@@ -77,7 +78,7 @@ def _spread(
     """A transposed convolution: one product gives what each pixel adds to each pixel near it."""
     kernel = taps.shape[2:]
     geometry = zip(x.shape[2:], stride, kernel, crop, strict=True)
-    size = [(n - 1) * step + k - 2 * cut for n, step, k, cut in geometry]
+    size = tuple((n - 1) * step + k - 2 * cut for n, step, k, cut in geometry)
     parts = torch.bmm(taps.flatten(1).T.expand(len(x), -1, -1), x.flatten(2))
     y = F.fold(parts.to(sum_dtype(parts)), size, kernel, padding=crop, stride=stride)
     return channels_last((y if bias is None else y + bias[:, None, None]).to(parts.dtype))

@@ -84,7 +84,7 @@ class CriticCalls(Memo):
         def compute() -> tuple[Tensor, ...]:
             views = [self.critic.view(image, self.source) for image in (real, fake)]
             features: Tensor = self.critic.trunk(torch.cat(views))
-            return features.split(len(real))
+            return features.chunk(2)
 
         return self.cached("both", compute)
 

@@ -12,10 +12,10 @@ import loky
 
 from glyphforge.support.errors import GlyphforgeError
 
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 
-ITEMS_A_WORKER = 100
-"""A process takes a second or two to start, so it needs this many glyphs to be worth that."""
+_GLYPHS_A_WORKER = 100  # A process takes a second or two to start.
 _AT_ONCE = 8
 _WAITING = 8  # batches for each worker
 _IDLE_SECONDS = 60  # after which a worker leaves, as it must if its parent was killed
@@ -44,11 +44,12 @@ def _run(batch: list[Any]) -> list[Any]:
 
 
 def on_all_cores(work: Callable[[T], R], items: Iterable[T], count: int) -> Iterator[R]:
-    """`map(work, items)` for `count` items, which are read only a little ahead of the results.
+    """`map(work, items)` that reads the items only a little ahead of the results.
 
-    Each process gets a pickled copy of `work`, so that should not need PyTorch.
+    `count` is the size of the job, in glyphs to make. Each process gets a pickled copy of `work`,
+    which should not need PyTorch.
     """
-    workers = count // ITEMS_A_WORKER
+    workers = count // _GLYPHS_A_WORKER
     if workers < 2 or (workers := min(workers, usable_cores())) < 2 or _is_daemon():
         yield from map(work, items)
         return

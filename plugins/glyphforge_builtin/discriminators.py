@@ -44,7 +44,7 @@ class Patch(Discriminator):
             conv = nn.Conv2d(channels, width, 4, 2, 1, bias=not normed)
             if self.norm == "spectral":
                 rearrange_convolutions(conv)  # The trainer does not touch a parametrised one.
-                conv = spectral_norm(conv)
+                spectral_norm(conv)
             layers.append(conv)
             if normed:
                 layers.append(FusedNorm(width, "batch" if self.norm == "batch" else "instance"))

@@ -8,7 +8,7 @@ from einops import einsum, rearrange, reduce
 from torch import Tensor
 from torch.nn import functional
 
-_GAUSSIAN_REACH = 6  # in standard deviations
+_GAUSSIAN_REACH = 8  # in standard deviations. Beyond it, float32 sums do not change
 
 
 def positions(like: Tensor) -> Tensor:
@@ -75,7 +75,7 @@ def blurred(ink: Tensor, sigma: float) -> Tensor:
     matrix = _kept_gaussian if ink.is_cpu and not torch.compiler.is_compiling() else _gaussian
     down, across = (matrix(length, sigma, ink.device) for length in ink.shape[2:])
     with torch.autocast(ink.device.type, enabled=False):
-        return down @ (ink.float() @ across)
+        return down @ ink.float() @ across
 
 
 def with_ink_of(ink: Tensor, model: Tensor) -> Tensor:

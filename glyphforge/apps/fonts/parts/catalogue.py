@@ -18,7 +18,7 @@ from glyphforge.support.cores import on_all_cores
 _LEAST_COSINE = 0.977
 _FAMILY_COSINE, _FAMILY_STRETCH = 0.98, np.log(1.8)
 _MOST_STRETCH = np.log(1.6)
-_FEWEST_SAMPLES = 6
+_FEWEST_SAMPLES, _MOST_JOINS = 6, 4
 _QUICKER = 6  # times as quick as making a glyph
 
 
@@ -32,7 +32,7 @@ class Analysis:
     sizes: Floats
 
     @classmethod
-    def of(cls, shape: Shape, most_joins: int = 4) -> "Analysis":
+    def of(cls, shape: Shape, most_joins: int = _MOST_JOINS) -> "Analysis":
         """Leaves out the parts that are joined to the rest in more than `most_joins` places."""
         glyph = Dissection.of(shape)
         parts = np.array(parts_of(glyph))
@@ -44,9 +44,13 @@ class Analysis:
         return cls(glyph, parts[kept].tolist(), *describe(glyph.edge, inside[kept]))
 
 
-def analysed(source: Font, characters: Sequence[str], **options: int) -> Iterator[Analysis]:
+def analysed(
+    source: Font, characters: Sequence[str], most_joins: int = _MOST_JOINS
+) -> Iterator[Analysis]:
     shapes = (framed(source, character) for character in characters)
-    return on_all_cores(partial(Analysis.of, **options), shapes, len(characters) // _QUICKER)
+    return on_all_cores(
+        partial(Analysis.of, most_joins=most_joins), shapes, len(characters) // _QUICKER
+    )
 
 
 @frozen
