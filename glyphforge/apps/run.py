@@ -24,7 +24,7 @@ from glyphforge.model.storage import load_weights
 from glyphforge.model.training_data import TrainingData, load_training_data
 from glyphforge.reading.labels.checking import is_text
 from glyphforge.support.console import log, warn_skipped
-from glyphforge.support.devices import choose_device, missing_cuda_build, reusing_memory
+from glyphforge.support.devices import missing_cuda_build, reusing_memory
 from glyphforge.support.errors import GlyphforgeError, counted
 from glyphforge.support.files import write_text
 from glyphforge.support.public_functions import public_function
@@ -77,7 +77,7 @@ def run(
     folder = RunFolder(Path(out) if out else Path("runs", checked.name))
     if tensorboard:
         require_tensorboard()
-    with process_group(choose_device(device)) as (ranks, own_device):
+    with process_group(device) as (ranks, own_device):
         saved = None
         if ranks.rank == 0:
             folder.require_ours()

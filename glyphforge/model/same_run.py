@@ -61,23 +61,27 @@ def _changed_options(recipe: Recipe, saved: Header) -> Iterator[str]:
 
 def as_begun(recipe: Recipe, earlier: Iterable[Recipe], saved: Header | None) -> Recipe:
     """The recipe, or the `earlier` edition of it that is nearer to the saved run's."""
-    if not (saved and saved.step and any(_changed_options(recipe, saved))):
+    if not (saved and saved.step):
         return recipe
     nearest = min([recipe, *earlier], key=lambda each: len([*_changed_options(each, saved)]))
-    if not any(_changed_options(nearest, saved)):
+    if nearest is not recipe:
         log.info(
-            "This run began with an earlier edition of the recipe, and keeps to it. "
+            "This run began with an earlier edition of the recipe, so that one is used. "
             "For the new one, choose another --out."
         )
     return nearest
 
 
-def _changed_settings(recipe: Recipe, saved: Header, asked: Header) -> Iterator[str]:
+def _changed_settings(
+    folder: RunFolder, recipe: Recipe, saved: Header, asked: Header
+) -> Iterator[str]:
     yield from _changed_options(recipe, saved)
     files = asked.files or {}
+    # The first weights are spent once a run has begun, so their file may change where it lies.
+    is_same_init = folder.local_recipe(saved)["training"].get("init") == recipe.training.init
+    free = ("data.", "metrics.", *[INIT] * is_same_init)
     for key, digest in (saved.files or {}).items():
-        is_spent = key == INIT and not files.get(key)  # a run that has begun needs it no more
-        if digest != files.get(key) and not (is_spent or key.startswith(("data.", "metrics."))):
+        if digest != files.get(key) and not key.startswith(free):
             yield f"the file of {key} has changed"
     if asked.planned_steps < saved.planned_steps:
         yield f"it runs to step {saved.planned_steps}, not {asked.planned_steps}"
@@ -102,7 +106,7 @@ def _is_read_differently(folder: RunFolder, recipe: Recipe, saved: Header, asked
 
 def require_same_run(folder: RunFolder, recipe: Recipe, saved: Header, asked: Header) -> None:
     """Only more steps, other metrics and other places for the same data may be asked for."""
-    changes = list(_changed_settings(recipe, saved, asked))
+    changes = list(_changed_settings(folder, recipe, saved, asked))
     if not changes and saved.data != asked.data:
         if _is_read_differently(folder, recipe, saved, asked):
             log.warning(

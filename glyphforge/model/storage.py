@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -59,7 +59,8 @@ def save_tensors(path: Path, tensors: Mapping[str, Tensor], header: Mapping[str,
             save_file(plain, temporary, {_METADATA_KEY: text})
         except SafetensorError as error:
             raise OSError(str(error).rpartition(": ")[2]) from error
-        temporary.chmod(usual_mode)  # save_file lets only the owner read it
+        with suppress(OSError):  # Some file systems have no modes.
+            temporary.chmod(usual_mode)  # save_file lets only the owner read it
 
 
 @contextmanager

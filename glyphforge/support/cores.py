@@ -3,9 +3,12 @@
 import multiprocessing
 import os
 import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
+from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
 import loky
@@ -18,7 +21,6 @@ R = TypeVar("R")
 _GLYPHS_A_WORKER = 100  # A process takes a second or two to start.
 _AT_ONCE = 8
 _WAITING = 8  # batches for each worker
-_IDLE_SECONDS = 60  # after which a worker leaves, as it must if its parent was killed
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
@@ -33,10 +35,18 @@ def usable_cores() -> int:
     return min(cores, int(limit)) if limit.isdecimal() and int(limit) else cores
 
 
-def _start(work: Callable[[Any], Any]) -> None:
+def _leave_with_parent(lifeline: Connection) -> None:
+    """Nothing is ever sent. The pipe closes when the parent ends, even by a kill."""
+    with suppress(EOFError, OSError):
+        lifeline.recv()
+    os._exit(1)
+
+
+def _start(work: Callable[[Any], Any], lifeline: Connection) -> None:
     global _work
     _work = work
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer.
+    threading.Thread(target=_leave_with_parent, args=(lifeline,), daemon=True).start()
 
 
 def _run(batch: list[Any]) -> list[Any]:
@@ -53,8 +63,9 @@ def on_all_cores(work: Callable[[T], R], items: Iterable[T], count: int) -> Iter
     if workers < 2 or (workers := min(workers, usable_cores())) < 2 or _is_daemon():
         yield from map(work, items)
         return
+    lifeline, own_end = multiprocessing.Pipe(duplex=False)
     pool = loky.ProcessPoolExecutor(
-        workers, initializer=_start, initargs=(work,), timeout=_IDLE_SECONDS, env=_ONE_THREAD
+        workers, initializer=_start, initargs=(work, lifeline), env=_ONE_THREAD
     )
     items, waiting = iter(items), deque[Any]()
     try:
@@ -70,6 +81,7 @@ def on_all_cores(work: Callable[[T], R], items: Iterable[T], count: int) -> Iter
         ) from error
     finally:
         pool.shutdown(kill_workers=True)
+        own_end.close()
 
 
 def _is_daemon() -> bool:

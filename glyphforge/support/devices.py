@@ -45,7 +45,10 @@ def _cuda_problem(device: torch.device) -> str | None:
         torch.ones(1, device=device).add_(1).item()
     except RuntimeError as error:
         cause = str(error).partition("\n")[0].rstrip(".")
-        return f"PyTorch cannot run on {device}: {cause}. For an older card, {_GET_A_BUILD}"
+        problem = f"PyTorch cannot run on {device}: {cause}."
+        if "no kernel image" not in cause:  # The card is full or busy, which will pass.
+            raise GlyphforgeError(f"{problem} Try again, or choose another --device.") from error
+        return f"{problem} For an older card, {_GET_A_BUILD}"
     return None
 
 

@@ -13,6 +13,7 @@ import torch
 from attrs import frozen
 from torch import Tensor, distributed
 
+from glyphforge.support.devices import choose_device
 from glyphforge.support.errors import GlyphforgeError
 
 
@@ -63,15 +64,17 @@ ALONE = Ranks()
 
 
 @contextmanager
-def process_group(device: torch.device) -> Iterator[tuple[Ranks, torch.device]]:
+def process_group(device_name: str) -> Iterator[tuple[Ranks, torch.device]]:
     """Join the other ranks, if `torchrun` started any. Gives this rank's own device too."""
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
-        yield ALONE, device
+        yield ALONE, choose_device(device_name)
         return
-    if device.type == "cuda":
-        device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
-        if device.index >= torch.cuda.device_count():
+    # Each tries only its own card, and none may fall back to the CPU alone.
+    if device_name.startswith("cuda") or (device_name == "auto" and torch.cuda.is_available()):
+        if int(os.environ["LOCAL_RANK"]) >= torch.cuda.device_count():
             raise GlyphforgeError("Each rank needs a GPU of its own. Lower --nproc-per-node.")
+        device_name = f"cuda:{os.environ['LOCAL_RANK']}"
+    if (device := choose_device(device_name)).type == "cuda":
         torch.cuda.set_device(device)
     has_nccl = device.type == "cuda" and distributed.is_nccl_available()
     distributed.init_process_group("nccl" if has_nccl else "gloo")

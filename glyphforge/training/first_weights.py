@@ -60,4 +60,8 @@ def start_from(trainer: Trainer, init: str) -> None:
         own[name].copy_(weight)
     log.info("Starting from the weights of %s.", init)
     if new := [name for name in under(EMA, own) if EMA + name not in fitting]:
-        log.info("These have no match there, and start as usual: %s.", some(new))
+        log.warning(
+            "These weights have another shape there, or are absent, so they start afresh: %s. "
+            "To keep them, use that model's recipe.",
+            some(new),
+        )

@@ -31,6 +31,6 @@ def state_after_a_step(case, glyphs, batch_size, ranks=ALONE):
 
 if __name__ == "__main__":
     glyphs, out = map(Path, sys.argv[1:])
-    with process_group(torch.device("cpu")) as (ranks, _):
+    with process_group("cpu") as (ranks, _):
         for case in CASES:
             save_file(state_after_a_step(case, glyphs, 2, ranks), out / f"{case}-{ranks.rank}")

@@ -31,3 +31,18 @@ def test_a_small_job_or_one_thread_starts_no_process(count, threads, monkeypatch
 def test_a_process_that_dies_gives_a_clear_error():
     with pytest.raises(GlyphforgeError, match="helper process stopped"):
         list(cores.on_all_cores(os._exit, range(200), 200))
+
+
+def test_the_processes_end_with_a_killed_parent(spawn):
+    script = """
+import os, time
+from glyphforge.support import cores
+cores.usable_cores = lambda: 2
+for process in cores.on_all_cores(lambda _: os.getpid(), range(1000), 1000):
+    print(process, flush=True)
+    time.sleep(100)
+"""
+    parent = spawn(python=("-c", script))
+    assert int(parent.stdout.readline()) != parent.pid
+    parent.kill()
+    parent.communicate(timeout=60)  # They share its output, which ends only when all have.

@@ -34,6 +34,12 @@ def test_a_card_that_the_build_cannot_run_is_passed_over_or_refused(old_card, ca
         devices.choose_device("cuda")
 
 
+def test_a_full_card_is_not_taken_for_an_old_one(old_card):
+    torch.ones.side_effect = RuntimeError("CUDA error: out of memory")
+    with pytest.raises(GlyphforgeError, match=r"out of memory\. Try again"):
+        devices.choose_device("auto")
+
+
 def test_a_cpu_build_beside_an_nvidia_driver_is_named(tmp_path, glyph_folder, monkeypatch, caplog):
     monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: False)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
@@ -99,8 +105,9 @@ def test_ranks_take_gloo_without_nccl_and_never_wait_after_an_error(has_nccl, fa
     monkeypatch.setattr(distributed, "distributed", calls)
     monkeypatch.setattr(distributed, "os", mock.Mock(environ={"WORLD_SIZE": 2, "LOCAL_RANK": 0}))
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(distributed, "choose_device", torch.device)
     monkeypatch.setattr(torch.cuda, "set_device", lambda device: None)
-    with suppress(KeyError), distributed.process_group(CUDA):
+    with suppress(KeyError), distributed.process_group("cuda"):
         if fails:
             raise KeyError
     calls.init_process_group.assert_called_once_with("nccl" if has_nccl else "gloo")

@@ -36,6 +36,8 @@ def test_the_first_model_is_not_named_by_path_nor_needed_again(tmp_path, glyph_f
     settings = {"training.init": str(first), "training.decay_from": 1.0}
     whole = tiny_run(tmp_path / "whole", glyph_folder, settings, steps=6).folder
     run = tiny_run(tmp_path / "run", glyph_folder, settings).folder
+    tiny_run(first, glyph_folder, steps=5)
+    assert tiny_run(run, glyph_folder, settings).steps == 4
     shutil.rmtree(first)
     for shared in ("model.safetensors", "report.html"):
         assert b"private" not in (run / shared).read_bytes()

@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -39,13 +40,20 @@ from glyphforge.training.resuming import sound_step
 FEWEST_GLYPHS = 8
 _FEW_GLYPHS = 150
 _DEFAULT_RECIPE = "complete"
-_BEYOND_THE_BASE_MODEL = ("generator", "data.size", "training.init")
 _FROM_SCRATCH = {"training.steps": 4500}
 # Parts give the details, so the losses that teach only details may skip steps.
 _MOSTLY_LAYOUT = {"training.steps": 900} | {
     f"losses.{name}.every": 3
     for name in ("adversarial", "stroke", "shape", "pixel", "lost_ink", "gaps")
 }
+
+
+def _leaves_the_base_model(settings: Mapping[str, object]) -> bool:
+    """Whether they turn it off, or change the networks or the images that it was made for."""
+    sizes = any(
+        re.fullmatch(r"generator(\.(use|.*channels|.*layers))?|data\.size", k) for k in settings
+    )
+    return not settings.get("training.init", not sizes)
 
 
 @frozen(kw_only=True)
@@ -178,7 +186,7 @@ class FontRun:
         if self.header is None:
             recipe, settings = _DEFAULT_RECIPE, self._start(drawings, source, region)
             if options.recipe in (None, _DEFAULT_RECIPE):
-                if any(key.startswith(_BEYOND_THE_BASE_MODEL) for key in options.settings):
+                if _leaves_the_base_model(options.settings):
                     settings |= _FROM_SCRATCH
                 elif parts:
                     settings |= _MOSTLY_LAYOUT
