@@ -118,13 +118,14 @@ def warp_steps(like: Trainer, style: Style) -> Callable[[], Results]:
         ink, warped, flow = generator((given + 1) / 2)
         score, strokes = critic(2 * ink - 1)
         near = _dilated(ink, round(losses["lost_ink"]["radius"] * size))
-        terms: dict[str, Any] = {
+        roughness = flow.diff(dim=2).square().mean() + flow.diff(dim=3).square().mean()
+        bending = sum(flow[:, xy].diff(n=2, dim=1 + xy).abs().mean() for xy in (0, 1))
+        terms = {
             "adversarial": (score - 1).square().mean(),
             "stroke": stroke_error(strokes, code),
             "lost_ink": F.relu(warped.detach() - near).mean(),
             "haze": (ink * (_dilated(ink.detach(), 1) < losses["haze"]["darkness"])).mean(),
-            "smoothness": flow.diff(dim=2).square().mean() + flow.diff(dim=3).square().mean(),
-            "bending": sum(flow[:, xy].diff(n=2, dim=1 + xy).abs().mean() for xy in (0, 1)),
+            "smoothness": roughness + losses["smoothness"]["bending"] * bending,
         }
         return torch.stack([weight[name] * term for name, term in terms.items()]).sum(), ink
 

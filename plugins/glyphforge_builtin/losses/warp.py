@@ -71,13 +71,22 @@ class LostInk(Loss):
         return functional.relu(_warped(p).detach() - near / self.darkness).mean()
 
 
+def _bending(flow: Tensor) -> Tensor:
+    sideways, upwards = flow.unbind(1)
+    return upwards.diff(n=2, dim=2).abs().mean() + sideways.diff(n=2, dim=1).abs().mean()
+
+
 @frozen(kw_only=True)
 class FlowSmoothness(Loss):
     reads_extras = ("flow",)
 
+    bending: float = field(default=0.0, validator=between(0, 100))
+    """How much of the `flow-bending` term to add, which keeps straight strokes straight."""
+
     def generator_term(self, p: Pass) -> Tensor:
         flow = p.output.extras["flow"]
-        return flow.diff(dim=2).square().mean() + flow.diff(dim=3).square().mean()
+        roughness = flow.diff(dim=2).square().mean() + flow.diff(dim=3).square().mean()
+        return roughness + self.bending * _bending(flow) if self.bending else roughness
 
 
 @frozen(kw_only=True)
@@ -87,5 +96,4 @@ class FlowBending(Loss):
     reads_extras = ("flow",)
 
     def generator_term(self, p: Pass) -> Tensor:
-        sideways, upwards = p.output.extras["flow"].unbind(1)
-        return upwards.diff(n=2, dim=2).abs().mean() + sideways.diff(n=2, dim=1).abs().mean()
+        return _bending(p.output.extras["flow"])
