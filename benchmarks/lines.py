@@ -32,7 +32,6 @@ MIXES: dict[str, dict[str, Any]] = {
     "no-plain": {"plain": 0},
     "no-check": {"tolerance": 1},
     "no-template-letters": {},
-    "gan-for-plain": {"plain": 0, "restyled": 0.1, "pieces": 0.9, "tolerance": 1},
     "gan-on-all": {
         "plain": 0,
         "pieces": 0,

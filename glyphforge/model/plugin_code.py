@@ -43,8 +43,10 @@ def _imports(module: str, file: Path) -> Iterator[str]:
 def _is_library(module: str, file: Path) -> bool:
     installed = (sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
     in_packages = {"site-packages", "dist-packages"} & set(file.parts)
+    # `pip install --target` and clusters' modules put libraries in folders of any name.
+    root = file.parents[min(module.count(".") + (file.stem == "__init__"), len(file.parents) - 1)]
     return module.partition(".")[0] in _OURS or any(
-        [in_packages, *map(file.is_relative_to, installed)]
+        [in_packages, *map(file.is_relative_to, installed), *root.glob("*.dist-info/RECORD")]
     )
 
 

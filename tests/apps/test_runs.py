@@ -1,6 +1,5 @@
 """A run's folder through stops, crashes and changes of mind."""
 
-import errno
 import json
 import shutil
 import signal
@@ -9,6 +8,8 @@ from pathlib import Path
 
 import pytest
 from filelock import FileLock
+from safetensors import SafetensorError
+from safetensors.torch import save_file
 from tiny import HANZI, tiny_arguments, tiny_run, wait_for_step, write_folder
 
 import glyphforge
@@ -118,16 +119,15 @@ def test_a_full_disk_loses_nothing_even_with_a_plugins_randomness(
 ):
     settings = own_loss | {"training.steps": 14}
     whole = tiny_run(tmp_path / "whole", glyph_folder, settings).folder
-    write_bytes = Path.write_bytes
 
-    def fills_up(path, data):
-        if b'\\"step\\": 14' in data:
-            write_bytes(path, data[: len(data) // 2])
-            raise OSError(errno.ENOSPC, "No space left on device")
-        write_bytes(path, data)
+    def fills_up(tensors, path, metadata):
+        if '"step": 14' in metadata["glyphforge"]:
+            path.write_bytes(b"half")
+            raise SafetensorError("I/O error: No space left on device (os error 28)")
+        save_file(tensors, path, metadata)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Path, "write_bytes", fills_up)
+        patch.setattr("glyphforge.model.storage.save_file", fills_up)
         with pytest.raises(GlyphforgeError, match="No space left"):
             tiny_run(tmp_path / "run", glyph_folder, settings)
     assert load_metadata(tmp_path / "run" / "checkpoint.safetensors")["step"] == 10

@@ -97,7 +97,7 @@ def test_adversarial_forms(form, generator, discriminator):
 
 
 def test_losses_share_forward_passes(glyph_folder):
-    trainer, rows = tiny_trainer(glyph_folder), Counter()
+    trainer, rows = tiny_trainer(glyph_folder, {"losses.cycle.every": 1}), Counter()
     networks = trainer.networks
     for way in networks.directions:
         for kind, module in [

@@ -20,7 +20,6 @@ WORDS = ["كتاب", "مدرسة", "قلم", "شمس", "المستشفى", "بي
 TINY = {
     "data.size": 32,
     "generator.channels": 4,
-    "generator.flow_channels": 4,
     "discriminators.main.channels": 4,
     "discriminators.main.layers": 2,
     "metrics": {"l1": {"use": "l1"}, "shape_error": {"use": "shape-error"}},
