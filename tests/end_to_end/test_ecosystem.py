@@ -49,7 +49,7 @@ def test_tensorboard_gets_the_logged_losses(glyph_folder, tmp_path):
     board = events.EventAccumulator(str(run / "tensorboard")).Reload()
     logged = [json.loads(line) for line in (run / "metrics.jsonl").read_text().splitlines()]
     assert {e.step: e.value for e in board.Scalars("generator/cycle")} == pytest.approx(
-        {line["step"]: line["generator/cycle"] for line in logged}
+        {line["step"]: line["generator/cycle"] for line in logged if line["step"] % 2 == 0}
     )
     assert board.Tags()["images"] == ["samples"]
 

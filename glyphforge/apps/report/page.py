@@ -26,7 +26,9 @@ def _loss_curves(logged: Sequence[Mapping[str, float]]) -> str:
     # A panel each, since the terms differ by orders of magnitude.
     names = list(dict.fromkeys(name for line in logged for name in line if name != "step"))
     rows = math.ceil(len(names) / _PANELS_A_ROW)
-    figure = Figure(figsize=(11, 1.7 * rows), layout="constrained")
+    figure = Figure(figsize=(11, 1.7 * rows))
+    # Fixed margins and few ticks, since fitting and drawing labels is most of a report's time.
+    figure.subplots_adjust(0.06, 0.16 / rows, 0.99, 1 - 0.16 / rows, wspace=0.33, hspace=0.5)
     for index, name in enumerate(names, start=1):
         axes = figure.add_subplot(rows, _PANELS_A_ROW, index)
         points = np.array([(line["step"], line[name]) for line in logged if name in line])
@@ -34,7 +36,8 @@ def _loss_curves(logged: Sequence[Mapping[str, float]]) -> str:
         means = np.array([group.mean(axis=0) for group in groups])
         colour = "C0" if name.startswith("generator/") else "C1"
         axes.plot(*means.T, color=colour, linewidth=1.2, marker="." if len(means) == 1 else "")
-        axes.set_title(name, fontsize="medium")
+        axes.set_title(name, fontsize="medium", y=1)
+        axes.locator_params(nbins=3)
         axes.tick_params(labelsize="small")
         axes.yaxis.set_major_formatter("{x:g}")
         axes.spines[["top", "right"]].set_visible(False)

@@ -73,7 +73,10 @@ class LostInk(Loss):
 
 def _bending(flow: Tensor) -> Tensor:
     sideways, upwards = flow.unbind(1)
-    return upwards.diff(n=2, dim=2).abs().mean() + sideways.diff(n=2, dim=1).abs().mean()
+    bends = upwards.diff(n=2, dim=2), sideways.diff(n=2, dim=1)
+    # A flow of two cells has no bends to take a mean of.
+    across, down = (each.abs().sum() / max(each.numel(), 1) for each in bends)
+    return across + down
 
 
 @frozen(kw_only=True)
