@@ -78,7 +78,6 @@ def stages(font: str, scratch: Path) -> Iterator[Stage]:
     for count in (7000, 30000):
         yield f"render {count:,} glyphs at 64 px", "Python", partial(draw, font, count)
 
-    # Without metrics here, `evaluate` below pays for loading its judges, as a user's call does.
     trained = scratch / "run"
     run(RECIPE, out=trained, steps=STEPS, device="cpu", settings={"metrics": {}})
     recipe = load_recipe(RECIPE)
@@ -96,9 +95,9 @@ def stages(font: str, scratch: Path) -> Iterator[Stage]:
     cli = partial(command, "generate", trained, *options, "--out", scratch / "a")
     yield what, "command line", cli
     yield what, "Python", partial(generate, trained, scratch / "b", charset=CHARSET, device="cpu")
-    for what in ("evaluate, the first time", "evaluate again"):
-        yield what, "command line", partial(command, "evaluate", trained, "--device", "cpu")
-    yield "evaluate again", "Python", partial(evaluate, trained, device="cpu")
+    what = "evaluate, without metrics"
+    yield what, "command line", partial(command, "evaluate", trained, "--device", "cpu")
+    yield what, "Python", partial(evaluate, trained, device="cpu")
     yield "export", "command line", partial(command, "export", trained)
     yield "inspect a font", "command line", partial(command, "inspect", "bundled:kai")
     yield "template", "command line", partial(command, "template", "--out", scratch / "sheets.pdf")
